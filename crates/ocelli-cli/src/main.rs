@@ -1,0 +1,3 @@
+//! The ocelli command: label, erode and suppress files.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Ocelli's tensors, backend traits and reference backend.

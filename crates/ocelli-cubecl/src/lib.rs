@@ -1,0 +1,1 @@
+//! Ocelli's GPU kernels, written once for every CubeCL runtime.

@@ -1,0 +1,1 @@
+//! Ocelli's CUDA backend.

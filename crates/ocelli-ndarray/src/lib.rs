@@ -1,0 +1,1 @@
+//! Ocelli's CPU backend: ndarray in and out, SIMD and threads.

@@ -1,0 +1,1 @@
+//! SPIR-V types, and a kernel's interface read from its module.

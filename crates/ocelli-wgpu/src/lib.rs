@@ -1,0 +1,1 @@
+//! Ocelli's wgpu backend.

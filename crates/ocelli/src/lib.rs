@@ -1,0 +1,1 @@
+//! Connected components, morphology and non-maximum suppression on the CPU, wgpu and CUDA.
