@@ -1,1 +1,15 @@
-//! Ocelli's CPU backend: ndarray in and out, SIMD and threads.
+//! Ocelli's CPU backend: ndarray in and out, vector instructions chosen at run time, and rayon's threads.
+
+mod cpu;
+mod dense;
+mod distance;
+mod label;
+mod morph;
+mod nms;
+mod ops;
+mod pool;
+mod region;
+mod simd;
+
+pub use cpu::Cpu;
+pub use simd::SimdLevel;

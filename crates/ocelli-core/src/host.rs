@@ -1,0 +1,154 @@
+//! Elements in host memory: what goes to a device and what comes back.
+
+use std::any::Any;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::dtype::each_dtype;
+use crate::error::{bail, ensure};
+use crate::{DType, Primitive, Result};
+
+/// A flat, immutable, shared slice of one dtype, with any owner. Cloning and slicing it copy nothing.
+///
+/// ```
+/// # use ocelli_core::HostData;
+/// let frame: std::sync::Arc<[u8]> = [1, 2, 3, 4].into();
+/// let data = HostData::from_owner(frame.clone()).slice(1..3)?;
+/// assert!(std::ptr::eq(data.as_slice::<u8>()?, &frame[1..3]));
+/// # Ok::<(), ocelli_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct HostData {
+    dtype: DType,
+    /// An `Owner<T>` of the dtype's primitive.
+    owner: Arc<dyn Any + Send + Sync>,
+    range: Range<usize>,
+}
+
+enum Owner<T> {
+    Vec { values: Vec<T>, recycle: fn(Vec<T>) },
+    Foreign(Box<dyn AsRef<[T]> + Send + Sync>),
+}
+
+impl<T> Owner<T> {
+    #[inline]
+    fn values(&self) -> &[T] {
+        match self {
+            Self::Vec { values, .. } => values,
+            Self::Foreign(owner) => (**owner).as_ref(),
+        }
+    }
+}
+
+impl<T> Drop for Owner<T> {
+    fn drop(&mut self) {
+        if let Self::Vec { values, recycle } = self {
+            recycle(std::mem::take(values));
+        }
+    }
+}
+
+impl HostData {
+    fn new<T: Primitive>(owner: Owner<T>) -> Self {
+        Self { dtype: T::DTYPE, range: 0..owner.values().len(), owner: Arc::new(owner) }
+    }
+
+    /// Shares the elements of any owner, such as an `Arc<[u8]>`. It must give the same slice every time.
+    pub fn from_owner<T: Primitive>(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
+        Self::new(Owner::Foreign(Box::new(owner)))
+    }
+
+    /// Takes a `Vec`, and hands it to `recycle` when the last clone is dropped, so that a pool can use it again.
+    pub fn recycled<T: Primitive>(values: Vec<T>, recycle: fn(Vec<T>)) -> Self {
+        Self::new(Owner::Vec { values, recycle })
+    }
+
+    /// Copies elements from their bytes, which are in the host's byte order and need no alignment.
+    ///
+    /// Fails unless the bytes are a whole number of elements, and each `bool` is 0 or 1.
+    pub fn from_bytes(dtype: DType, bytes: &[u8]) -> Result<Self> {
+        let length = bytes.len();
+        ensure!(length.is_multiple_of(dtype.size()), Shape, "{length} bytes are no whole number of {dtype} elements");
+        if dtype == DType::Bool
+            && let Some(byte) = bytes.iter().find(|&&byte| byte > 1)
+        {
+            bail!(DType, "a bool is the byte 0 or 1, not {byte}");
+        }
+        each_dtype!(dtype, T => {
+            let values = bytes.chunks_exact(size_of::<T>()).map(bytemuck::checked::pod_read_unaligned::<T>);
+            Ok(try_collect(values)?.into())
+        })
+    }
+
+    /// The type of the elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    /// Whether there is no element.
+    pub fn is_empty(&self) -> bool {
+        self.range.is_empty()
+    }
+
+    /// Shares the elements in `range`, which must lie inside the data.
+    pub fn slice(&self, range: Range<usize>) -> Result<Self> {
+        let len = self.len();
+        ensure!(range.start <= range.end && range.end <= len, Shape, "the range {range:?} is outside {len} elements");
+        Ok(Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() })
+    }
+
+    /// The elements. Fails unless `T` is exactly their type.
+    #[inline]
+    pub fn as_slice<T: Primitive>(&self) -> Result<&[T]> {
+        match self.owner.downcast_ref::<Owner<T>>() {
+            Some(owner) => Ok(&owner.values()[self.range.clone()]),
+            None => bail!(DType, "the data is {}, not {}", self.dtype, T::DTYPE),
+        }
+    }
+
+    /// The elements' bytes, in the host's byte order.
+    pub fn as_bytes(&self) -> &[u8] {
+        each_dtype!(self.dtype, T => bytemuck::cast_slice(self.as_slice::<T>().expect("the dtype is the owner's")))
+    }
+
+    /// The elements as a `Vec`: the very one that went in if nothing else shares it, or else a copy.
+    ///
+    /// Fails unless `T` is exactly their type.
+    pub fn into_vec<T: Primitive>(mut self) -> Result<Vec<T>> {
+        if self.range.start == 0
+            && let Some(Owner::Vec { values, .. }) = Arc::get_mut(&mut self.owner).and_then(|any| any.downcast_mut())
+        {
+            values.truncate(self.range.end);
+            return Ok(std::mem::take(values));
+        }
+        try_collect(self.as_slice()?.iter().copied())
+    }
+}
+
+impl<T: Primitive> From<Vec<T>> for HostData {
+    fn from(values: Vec<T>) -> Self {
+        Self::recycled(values, drop)
+    }
+}
+
+impl fmt::Debug for HostData {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "HostData({}[{}])", self.dtype, self.len())
+    }
+}
+
+/// Collects into a `Vec`, with an error where the allocator refuses.
+pub(crate) fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(items.len())?;
+    values.extend(items);
+    Ok(values)
+}

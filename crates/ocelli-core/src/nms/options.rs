@@ -1,0 +1,69 @@
+//! The options of non-maximum suppression.
+
+/// What the columns of a box mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum BoxFormat {
+    /// Two opposite corners `x1, y1, x2, y2`, in either order.
+    #[default]
+    Xyxy,
+    /// The least corner and the size: `x, y, w, h`.
+    Xywh,
+    /// The centre and the size: `cx, cy, w, h`.
+    Cxcywh,
+    /// `cx, cy, w, h, angle`, with the angle in radians, turning the x axis toward the y axis.
+    Rotated,
+}
+
+impl BoxFormat {
+    /// The numbers in one box.
+    pub const fn columns(self) -> usize {
+        if matches!(self, Self::Rotated) { 5 } else { 4 }
+    }
+}
+
+/// The options of [`Nms`](crate::Nms). The default is an IoU threshold of 0.5, `xyxy` boxes, and no filter or limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[must_use]
+pub struct NmsOptions {
+    pub(super) iou: f64,
+    pub(super) score: Option<f64>,
+    pub(super) top_k: Option<usize>,
+    pub(super) max: Option<usize>,
+    pub(super) format: BoxFormat,
+}
+
+impl Default for NmsOptions {
+    fn default() -> Self {
+        Self::iou(0.5)
+    }
+}
+
+impl NmsOptions {
+    /// Suppresses a box whose IoU with a kept box is greater than `threshold`, which must be within 0..=1.
+    pub fn iou(threshold: f64) -> Self {
+        Self { iou: threshold, score: None, top_k: None, max: None, format: BoxFormat::Xyxy }
+    }
+
+    /// Drops the boxes whose score is not greater than `threshold`.
+    pub fn score(self, threshold: f64) -> Self {
+        Self { score: Some(threshold), ..self }
+    }
+
+    /// Keeps each image's best `count` candidates before suppression, over all classes.
+    pub fn top_k(self, count: usize) -> Self {
+        Self { top_k: Some(count), ..self }
+    }
+
+    /// Keeps each image's first `count` results after suppression, over all classes.
+    pub fn max(self, count: usize) -> Self {
+        Self { max: Some(count), ..self }
+    }
+
+    /// What the boxes' columns mean.
+    pub fn format(self, format: BoxFormat) -> Self {
+        Self { format, ..self }
+    }
+}

@@ -1,0 +1,96 @@
+//! Reuses large freed `Vec`s, because a fresh block costs a page fault every 4 KiB: more than most kernels take.
+//!
+//! A reused block keeps its old elements, so it is always initialised and nothing here is `unsafe`.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bytemuck::Zeroable;
+use ocelli_core::{Error, ErrorKind, HostData, Primitive, Result};
+
+/// Smaller blocks are left to the allocator, which keeps them mapped anyway.
+const MIN_BYTES: usize = 32 << 10;
+/// The most that the pool keeps: enough for a pipeline's intermediate results on 4K pictures.
+const MAX_BYTES: usize = 256 << 20;
+/// Bounds the search for a block.
+const MAX_BLOCKS: usize = 64;
+
+/// The freed blocks, oldest first, each a `Vec<T>` and its size in bytes.
+type Blocks = VecDeque<(Box<dyn Any + Send>, usize)>;
+
+fn blocks() -> MutexGuard<'static, Blocks> {
+    static BLOCKS: Mutex<Blocks> = Mutex::new(VecDeque::new());
+    BLOCKS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `len` elements with arbitrary values, for the caller to overwrite.
+pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Vec<T>> {
+    let bytes = len.saturating_mul(size_of::<T>());
+    if bytes >= MIN_BYTES
+        && let Some(mut values) = reuse::<T>(bytes)
+    {
+        values.resize(len, T::zeroed());
+        return Ok(values);
+    }
+    let refused = |()| Error::new(ErrorKind::OutOfMemory, format!("out of host memory for {bytes} bytes"));
+    bytemuck::try_zeroed_vec(len).map_err(refused)
+}
+
+/// The best-fitting block that wastes at most half of itself; of equal ones the newest, which may still be cached.
+fn reuse<T: 'static>(bytes: usize) -> Option<Vec<T>> {
+    let mut blocks = blocks();
+    let fits =
+        |(block, size): &(Box<dyn Any + Send>, usize)| *size >= bytes && size / 2 <= bytes && block.is::<Vec<T>>();
+    let best = (0..blocks.len()).rev().filter(|&index| fits(&blocks[index])).min_by_key(|&index| blocks[index].1)?;
+    blocks.remove(best)?.0.downcast().ok().map(|values| *values)
+}
+
+fn recycle<T: Send + 'static>(values: Vec<T>) {
+    let bytes = values.capacity() * size_of::<T>();
+    if (MIN_BYTES..=MAX_BYTES).contains(&bytes) {
+        let mut blocks = blocks();
+        blocks.push_back((Box::new(values), bytes));
+        while blocks.len() > MAX_BLOCKS || blocks.iter().map(|(_, size)| size).sum::<usize>() > MAX_BYTES {
+            blocks.pop_front();
+        }
+    }
+}
+
+/// Makes an output of `values`, whose block comes back to the pool when its last tensor is dropped.
+pub(crate) fn share<T: Primitive>(values: Vec<T>) -> HostData {
+    HostData::recycled(values, recycle)
+}
+
+/// Working memory that goes back to the pool when it is dropped.
+pub(crate) struct Scratch<T: Send + 'static>(Vec<T>);
+
+impl<T: Zeroable + Copy + Send + 'static> Scratch<T> {
+    /// `len` elements with arbitrary values.
+    pub(crate) fn new(len: usize) -> Result<Self> {
+        take(len).map(Self)
+    }
+}
+
+impl<T: Send + 'static> Deref for Scratch<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T: Send + 'static> DerefMut for Scratch<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T: Send + 'static> Drop for Scratch<T> {
+    fn drop(&mut self) {
+        recycle(std::mem::take(&mut self.0));
+    }
+}

@@ -1,0 +1,74 @@
+//! The instruction sets that kernels are compiled for, and the choice among them.
+
+use std::fmt;
+
+use fearless_simd::Level;
+use ocelli_core::{Error, ErrorKind, Result};
+
+/// The environment variable that caps the instruction set.
+const CAP_VARIABLE: &str = "OCELLI_SIMD";
+
+/// A vector instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct SimdLevel {
+    name: &'static str,
+    pub(crate) level: Level,
+}
+
+impl SimdLevel {
+    /// Every level that this processor has, the widest first. There is at least one.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let known = [
+            ("avx512", best.as_avx512().map(Level::Avx512)),
+            ("avx2", best.as_avx2().map(Level::Avx2)),
+            ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+            ("baseline", Some(Level::baseline())),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let known = [(if cfg!(target_arch = "aarch64") { "neon" } else { "baseline" }, Some(best))];
+        known.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
+    }
+
+    /// The widest level that the processor has and `OCELLI_SIMD` allows.
+    pub(crate) fn from_environment() -> Result<Self> {
+        Self::capped(&std::env::var_os(CAP_VARIABLE).unwrap_or_default().to_string_lossy())
+    }
+
+    fn capped(cap: &str) -> Result<Self> {
+        const WIDEST_FIRST: [&str; 5] = ["avx512", "avx2", "sse4.2", "neon", "baseline"];
+        let available = Self::available();
+        let Some(widest) = WIDEST_FIRST.iter().position(|name| cap.is_empty() || cap.eq_ignore_ascii_case(name)) else {
+            let message = format!("{CAP_VARIABLE} is {cap:?}, but must be one of {}", WIDEST_FIRST.join(", "));
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        };
+        let allowed = available.iter().find(|level| WIDEST_FIRST[widest..].contains(&level.name));
+        Ok(*allowed.unwrap_or(&available[available.len() - 1]))
+    }
+}
+
+impl fmt::Display for SimdLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cap_picks_that_level_and_no_cap_the_widest() {
+        let available = SimdLevel::available();
+        assert_eq!(SimdLevel::capped("").unwrap().name, available[0].name);
+        for level in available {
+            assert_eq!(SimdLevel::capped(level.name).unwrap().name, level.name);
+        }
+    }
+
+    #[test]
+    fn an_unknown_cap_is_an_error() {
+        assert!(SimdLevel::capped("mmx").unwrap_err().to_string().contains("OCELLI_SIMD is \"mmx\""));
+    }
+}
