@@ -1,1 +1,27 @@
 //! Ocelli's GPU kernels, written once for every CubeCL runtime.
+//!
+//! Programs use `ocelli-wgpu` or `ocelli-cuda`, which open a device and wrap the [`Gpu`] of this crate.
+//!
+//! Every kernel works on 32-bit words, because WGSL has no narrower type: see [`Buffer`]. Kernels keep within the
+//! limits that WebGPU guarantees: 256 units to a cube, 16 KiB of shared memory, and 7 buffers beside the scalars.
+#![allow(dead_code, unused_imports, unused_macros)]
+
+mod argument;
+mod backend;
+mod buffer;
+mod distance;
+mod driver;
+mod element;
+mod gpu;
+mod label;
+mod launch;
+mod morph;
+mod nms;
+mod ops;
+mod region;
+mod strided;
+
+pub use buffer::Buffer;
+pub use driver::{Client, Driver, Limits};
+pub use gpu::Gpu;
+pub use launch::Kernel;

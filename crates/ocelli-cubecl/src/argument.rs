@@ -1,0 +1,154 @@
+//! What the host passes for each type of a kernel's parameter.
+//!
+//! | parameter | argument |
+//! |---|---|
+//! | `&Array<T>` | `&Buffer` |
+//! | `&mut Array<T>`, and any array of atomics | `&mut Buffer` |
+//! | `&Strided` | a view or a `&Buffer` |
+//! | `u32`, `i32`, `f32`, `usize` | the same, or a `usize` for a `u32` |
+//! | a struct made by `scalars!` | the same |
+//! | `#[comptime] T` | `Const(T)`; each value is a variant of the kernel, and costs a compilation |
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use cubecl::InfoBuilder;
+use cubecl::prelude::*;
+use cubecl::server::{Binding, KernelArguments};
+use ocelli_core::{Error, ErrorKind, Result};
+
+use crate::Buffer;
+
+/// The buffers and scalars of one launch.
+#[derive(Default)]
+pub(crate) struct Bindings {
+    pub(crate) buffers: Vec<Binding>,
+    pub(crate) info: InfoBuilder,
+}
+
+impl Bindings {
+    fn array(&mut self, buffer: &Buffer) {
+        self.info.metadata.register_array(buffer.handle.size_in_used() / 4, buffer.words() as u64, AddressType::U32);
+        self.buffers.push(buffer.handle.clone().binding());
+    }
+
+    pub(crate) fn finish(mut self) -> KernelArguments {
+        KernelArguments { buffers: self.buffers, info: self.info.finish(AddressType::U32), tensor_maps: Vec::new() }
+    }
+}
+
+/// A value for a kernel's parameter, whose type during expansion is `Parameter`.
+pub(crate) trait Argument<Parameter> {
+    /// The part of the value that is compiled into the kernel.
+    type Variant: Clone + Debug + Eq + Hash + Send + Sync + 'static;
+
+    /// Adds the rest of the value to a launch.
+    fn bind(self, bindings: &mut Bindings) -> Result<Self::Variant>;
+
+    /// Declares the parameter, with its parts in the order in which they are bound.
+    fn declare(variant: &Self::Variant, builder: &mut KernelBuilder) -> Parameter;
+}
+
+/// The argument for a `#[comptime]` parameter.
+pub(crate) struct Const<T>(pub(crate) T);
+
+impl<T: Clone + Debug + Eq + Hash + Send + Sync + 'static> Argument<T> for Const<T> {
+    type Variant = T;
+
+    fn bind(self, _: &mut Bindings) -> Result<T> {
+        Ok(self.0)
+    }
+
+    fn declare(variant: &T, _: &mut KernelBuilder) -> T {
+        variant.clone()
+    }
+}
+
+impl<T: CubePrimitive> Argument<NativeExpand<Array<T>>> for &Buffer {
+    type Variant = ();
+
+    fn bind(self, bindings: &mut Bindings) -> Result<()> {
+        bindings.array(self);
+        Ok(())
+    }
+
+    fn declare((): &(), builder: &mut KernelBuilder) -> NativeExpand<Array<T>> {
+        builder.input_array(T::as_type(&builder.scope)).into()
+    }
+}
+
+impl<T: CubePrimitive> Argument<NativeExpand<Array<T>>> for &mut Buffer {
+    type Variant = ();
+
+    fn bind(self, bindings: &mut Bindings) -> Result<()> {
+        bindings.array(self);
+        Ok(())
+    }
+
+    fn declare((): &(), builder: &mut KernelBuilder) -> NativeExpand<Array<T>> {
+        builder.output_array(T::as_type(&builder.scope)).into()
+    }
+}
+
+macro_rules! scalar_arguments {
+    ($($host:ty => $parameter:ty, $word:expr;)+) => {$(
+        impl Argument<NativeExpand<$parameter>> for $host {
+            type Variant = ();
+
+            fn bind(self, bindings: &mut Bindings) -> Result<()> {
+                let word: Result<_> = $word(self);
+                bindings.info.scalars.push(word?);
+                Ok(())
+            }
+
+            fn declare((): &(), builder: &mut KernelBuilder) -> NativeExpand<$parameter> {
+                builder.scalar(<$parameter>::as_type(&builder.scope).storage_type()).into()
+            }
+        }
+    )+};
+}
+
+scalar_arguments! {
+    u32 => u32, Ok;
+    i32 => i32, Ok;
+    f32 => f32, Ok;
+    usize => usize, index;
+    usize => u32, index;
+}
+
+/// A size or an index as kernels hold it.
+fn index(value: usize) -> Result<u32> {
+    u32::try_from(value).map_err(|_| Error::new(ErrorKind::Limit, format!("{value} is past a GPU's 32-bit indices")))
+}
+
+/// Defines a struct of scalars that the host fills and a kernel takes as one parameter.
+macro_rules! scalars {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ident,)+ }) => {
+        $(#[$doc])*
+        #[derive(CubeType, Clone, Copy)]
+        $visibility struct $name {
+            $($(#[$field_doc])* $visibility $field: $type,)+
+        }
+
+        const _: () = {
+            use $crate::argument::{Argument, Bindings};
+
+            type Parameter = <$name as CubeType>::ExpandType;
+
+            impl Argument<Parameter> for $name {
+                type Variant = ();
+
+                fn bind(self, bindings: &mut Bindings) -> ocelli_core::Result<()> {
+                    $(Argument::<NativeExpand<$type>>::bind(self.$field, bindings)?;)+
+                    Ok(())
+                }
+
+                fn declare((): &(), builder: &mut KernelBuilder) -> Parameter {
+                    Parameter { $($field: <$type as Argument<NativeExpand<$type>>>::declare(&(), builder),)+ }
+                }
+            }
+        };
+    };
+}
+
+pub(crate) use scalars;

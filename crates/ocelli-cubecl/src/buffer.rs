@@ -1,0 +1,33 @@
+//! How elements lie in a device's memory.
+
+use cubecl::server::Handle;
+use ocelli_core::backend::View;
+use ocelli_core::{DType, Layout};
+
+/// Elements on a GPU, in the host's byte order and padded to whole 32-bit words. A clone shares the memory.
+///
+/// So a word holds four Bool or 8-bit elements or two 16-bit ones, the first in its low bits, and a 64-bit element
+/// takes two words, the low one first. The padding holds anything.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub(crate) handle: Handle,
+    pub(crate) dtype: DType,
+    pub(crate) len: usize,
+}
+
+impl Buffer {
+    /// CubeCL's handle to the memory.
+    pub fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
+    /// The number of words that hold the elements.
+    pub(crate) fn words(&self) -> usize {
+        (self.len * self.dtype.size()).div_ceil(4)
+    }
+
+    /// The elements under a layout.
+    pub(crate) fn view<'a>(&'a self, layout: &'a Layout) -> View<'a, Self> {
+        View { buffer: self, dtype: self.dtype, layout }
+    }
+}

@@ -1,0 +1,129 @@
+//! The few things that a device must do, so that all else is compiled once and not once per runtime.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cubecl::bytes::Bytes;
+use cubecl::prelude::*;
+use cubecl::server::{Handle, KernelArguments, ServerError};
+use cubecl::stream_id::StreamId;
+use ocelli_core::{Error, ErrorKind, Result};
+
+use crate::Kernel;
+
+/// What a device can hold and launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The bytes in one buffer.
+    pub buffer_bytes: u64,
+    /// The buffers that one kernel takes.
+    pub bindings: usize,
+    /// The bytes of shared memory in one cube.
+    pub shared_bytes: usize,
+    /// The units in one cube.
+    pub units: u32,
+    /// The cubes along the first and the second axis of a grid.
+    pub cubes: [u32; 2],
+}
+
+/// A device's memory and its one queue of work.
+pub trait Driver: Send + Sync + 'static {
+    /// The device's limits.
+    fn limits(&self) -> Limits;
+
+    /// Runs `job` once, while no other job runs. The methods below are called only from a job.
+    fn run(&self, job: &mut (dyn FnMut() + Send)) -> Result<()>;
+
+    /// Takes memory of any content. The size is a whole number of words, and within the limit.
+    fn allocate(&self, bytes: usize) -> Result<Handle>;
+
+    /// Takes memory of `bytes` as [`allocate`](Self::allocate) does, and starts it with `data`.
+    fn write(&self, bytes: usize, data: &[u8]) -> Result<Handle>;
+
+    /// Queues a kernel.
+    fn launch(&self, kernel: Kernel, cubes: CubeCount, arguments: KernelArguments) -> Result<()>;
+
+    /// Waits for the work before, and lends the memory's bytes to `reader`.
+    fn read(&self, handle: Handle, reader: &mut dyn FnMut(&[u8])) -> Result<()>;
+
+    /// Waits for all work.
+    fn sync(&self) -> Result<()>;
+}
+
+/// The driver of any CubeCL runtime.
+pub struct Client<R: Runtime>(pub ComputeClient<R>);
+
+/// CubeCL gives each thread a stream, with memory of its own. With one for all, work runs in the order it was given.
+const STREAM: StreamId = StreamId { value: 0 };
+
+impl<R: Runtime> Client<R> {
+    /// Hands the queued work to the device, and reports any that could not be queued.
+    pub fn flush(&self) -> Result<()> {
+        self.0.flush().map_err(failure)
+    }
+
+    /// CubeCL reports a refused allocation only by a panic. Tries once more after emptying the pool.
+    fn reserve(&self, bytes: usize, attempt: impl Fn() -> Result<Handle>) -> Result<Handle> {
+        let attempt = || catch_unwind(AssertUnwindSafe(&attempt));
+        attempt()
+            .or_else(|_| {
+                self.0.memory_cleanup();
+                attempt()
+            })
+            .unwrap_or_else(|_| Err(Error::new(ErrorKind::OutOfMemory, format!("the GPU refused {bytes} bytes"))))
+    }
+}
+
+impl<R: Runtime> Driver for Client<R> {
+    fn limits(&self) -> Limits {
+        let (memory, hardware) = (&self.0.properties().memory, &self.0.properties().hardware);
+        Limits {
+            buffer_bytes: memory.max_page_size / memory.alignment * memory.alignment,
+            bindings: hardware.max_bindings as usize,
+            shared_bytes: hardware.max_shared_memory_size,
+            units: hardware.max_units_per_cube,
+            cubes: [hardware.max_cube_count.0, hardware.max_cube_count.1],
+        }
+    }
+
+    /// The job runs on CubeCL's own thread. There each call acts at once, so it is the caller that sees it fail.
+    fn run(&self, job: &mut (dyn FnMut() + Send)) -> Result<()> {
+        let outcome = STREAM.executes(|| self.0.exclusive(job));
+        outcome.map_err(|_| Error::new(ErrorKind::Backend, "the GPU runtime gave up in the middle of the operation"))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Handle> {
+        self.reserve(bytes, || Ok(self.0.empty(bytes)))
+    }
+
+    fn write(&self, bytes: usize, data: &[u8]) -> Result<Handle> {
+        self.reserve(bytes, || {
+            let mut padded = Vec::new();
+            padded.try_reserve_exact(bytes)?;
+            padded.extend_from_slice(data);
+            padded.resize(bytes, 0);
+            Ok(self.0.create(Bytes::from_bytes_vec(padded)))
+        })
+    }
+
+    fn launch(&self, kernel: Kernel, cubes: CubeCount, arguments: KernelArguments) -> Result<()> {
+        let was_defined = kernel.was_defined();
+        self.0.launch(Box::new(KernelTask::<R::Compiler, _>::new(kernel)), cubes, arguments);
+        // A kernel that does not compile is reported by the next flush, which must not be another caller's.
+        if was_defined() { self.flush() } else { Ok(()) }
+    }
+
+    fn read(&self, handle: Handle, reader: &mut dyn FnMut(&[u8])) -> Result<()> {
+        // A read alone returns stale bytes after a failed launch.
+        self.flush()?;
+        reader(&self.0.read_one(handle).map_err(failure)?);
+        Ok(())
+    }
+
+    fn sync(&self) -> Result<()> {
+        cubecl::future::block_on(self.0.sync()).map_err(failure)
+    }
+}
+
+fn failure(cause: ServerError) -> Error {
+    Error::new(ErrorKind::Backend, format!("the GPU failed: {cause}"))
+}
