@@ -5,6 +5,8 @@
 //! | `&Array<T>` | `&Buffer` |
 //! | `&mut Array<T>`, and any array of atomics | `&mut Buffer` |
 //! | `&Strided` | a view or a `&Buffer` |
+//! | `&Sequence<Strided>` | a slice of views |
+//! | `&Tensor<u32>` | a `&Buffer` and a `&Layout` without offset |
 //! | `u32`, `i32`, `f32`, `usize` | the same, or a `usize` for a `u32` |
 //! | a struct made by `scalars!` | the same |
 //! | `#[comptime] T` | `Const(T)`; each value is a variant of the kernel, and costs a compilation |
@@ -15,20 +17,27 @@ use std::hash::Hash;
 use cubecl::InfoBuilder;
 use cubecl::prelude::*;
 use cubecl::server::{Binding, KernelArguments};
-use ocelli_core::{Error, ErrorKind, Result};
+use ocelli_core::{Error, ErrorKind, Layout, Result};
 
 use crate::Buffer;
 
 /// The buffers and scalars of one launch.
 #[derive(Default)]
 pub(crate) struct Bindings {
-    pub(crate) buffers: Vec<Binding>,
-    pub(crate) info: InfoBuilder,
+    buffers: Vec<Binding>,
+    info: InfoBuilder,
 }
 
 impl Bindings {
     fn array(&mut self, buffer: &Buffer) {
         self.info.metadata.register_array(buffer.handle.size_in_used() / 4, buffer.words() as u64, AddressType::U32);
+        self.buffers.push(buffer.handle.clone().binding());
+    }
+
+    pub(crate) fn tensor(&mut self, buffer: &Buffer, shape: &[usize], strides: &[isize]) {
+        let (rank, words) = (shape.len() as u64, buffer.handle.size_in_used() / 4);
+        let strides: Vec<usize> = strides.iter().map(|&stride| stride as usize).collect();
+        self.info.metadata.register_tensor(rank, words, words, shape.into(), strides.into(), AddressType::U32);
         self.buffers.push(buffer.handle.clone().binding());
     }
 
@@ -87,6 +96,19 @@ impl<T: CubePrimitive> Argument<NativeExpand<Array<T>>> for &mut Buffer {
 
     fn declare((): &(), builder: &mut KernelBuilder) -> NativeExpand<Array<T>> {
         builder.output_array(T::as_type(&builder.scope)).into()
+    }
+}
+
+impl Argument<NativeExpand<Tensor<u32>>> for (&Buffer, &Layout) {
+    type Variant = ();
+
+    fn bind(self, bindings: &mut Bindings) -> Result<()> {
+        bindings.tensor(self.0, self.1.shape(), self.1.strides());
+        Ok(())
+    }
+
+    fn declare((): &(), builder: &mut KernelBuilder) -> NativeExpand<Tensor<u32>> {
+        builder.input_tensor(u32::as_type(&builder.scope)).into()
     }
 }
 

@@ -63,7 +63,8 @@ impl Kernel {
 
 impl KernelMetadata for Kernel {
     fn name(&self) -> &'static str {
-        self.path.trim_start_matches("ocelli_cubecl::").trim_end_matches("::expand")
+        let path = self.path.trim_start_matches("ocelli_cubecl::");
+        path.rsplit_once("::expand").map_or(path, |(function, _)| function)
     }
 
     fn id(&self) -> KernelId {
@@ -81,7 +82,7 @@ impl CubeKernel for Kernel {
         let mut builder = KernelBuilder::default();
         AddressType::U32.register(&mut builder.scope);
         (self.body)(&mut builder);
-        let name = self.name().replace("::", "_").replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        let name = self.name().replace("::", "_");
         let settings = KernelSettings::default().address_type(AddressType::U32).cube_dim(CubeDim::new_1d(self.units));
         builder.build(settings.kernel_name(name))
     }

@@ -4,7 +4,6 @@
 //! scalar both have one axis, and cost no division.
 
 use cubecl::prelude::*;
-use cubecl::zspace::{Shape, Strides};
 use ocelli_core::{DType, Error, ErrorKind, Layout, Result};
 
 use crate::Buffer;
@@ -56,25 +55,20 @@ impl Argument<StridedExpand> for Input<'_> {
     type Variant = DType;
 
     fn bind(self, bindings: &mut Bindings) -> Result<DType> {
-        let len = self.layout.len();
-        if len > MAX_LEN {
+        if self.layout.len() > MAX_LEN {
             let message = format!("a GPU tensor has at most {MAX_LEN} elements, not {:?}", self.layout.shape());
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let [layout] = Layout::coalesce([*self.layout]);
         let (shape, strides): (&[usize], &[isize]) =
             if layout.rank() == 0 { (&[1], &[0]) } else { (layout.shape(), layout.strides()) };
-        let strides: Vec<usize> = strides.iter().map(|&stride| stride as usize).collect();
-        let (rank, words) = (shape.len() as u64, self.buffer.handle.size_in_used() / 4);
-        let (shape, strides) = (Shape::from(shape), Strides::from(strides));
-        bindings.info.metadata.register_tensor(rank, words, len as u64, shape, strides, AddressType::U32);
-        bindings.buffers.push(self.buffer.handle.clone().binding());
+        bindings.tensor(self.buffer, shape, strides);
         Argument::<NativeExpand<usize>>::bind(layout.offset(), bindings)?;
         Ok(self.dtype)
     }
 
     fn declare(&dtype: &DType, builder: &mut KernelBuilder) -> StridedExpand {
-        let words = builder.input_tensor(u32::as_type(&builder.scope)).into();
+        let words = <(&Buffer, &Layout)>::declare(&(), builder);
         StridedExpand { words, offset: <usize as Argument<NativeExpand<usize>>>::declare(&(), builder), dtype }
     }
 }
@@ -88,6 +82,23 @@ impl Argument<StridedExpand> for &Buffer {
 
     fn declare(dtype: &DType, builder: &mut KernelBuilder) -> StridedExpand {
         Input::declare(dtype, builder)
+    }
+}
+
+impl Argument<SequenceExpand<Strided>> for &[Input<'_>] {
+    type Variant = Vec<DType>;
+
+    fn bind(self, bindings: &mut Bindings) -> Result<Vec<DType>> {
+        self.iter().map(|view| view.bind(bindings)).collect()
+    }
+
+    fn declare(dtypes: &Vec<DType>, builder: &mut KernelBuilder) -> SequenceExpand<Strided> {
+        let mut views = Sequence::<Strided>::__expand_new(&mut builder.scope);
+        for dtype in dtypes {
+            let view = Input::declare(dtype, builder);
+            views.__expand_push_method(&mut builder.scope, view);
+        }
+        views
     }
 }
 

@@ -6,6 +6,7 @@
 use cubecl::prelude::*;
 use ocelli_core::{DType, Layout, Result};
 
+use super::row_len;
 use crate::argument::scalars;
 use crate::gpu::Input;
 use crate::launch::{Grid, UNITS};
@@ -53,7 +54,7 @@ pub(crate) fn exclusive_scan(gpu: &Gpu, values: &Buffer, rows: usize, len: usize
 
 /// The true elements up to and including each one along the last axis.
 pub(crate) fn running_count(gpu: &Gpu, mask: Input<'_>) -> Result<Buffer> {
-    Ok(scan(gpu, mask, mask.layout.shape().last().copied().unwrap_or(1), true)?.sums)
+    Ok(scan(gpu, mask, row_len(mask), true)?.sums)
 }
 
 /// Scans each `len` Bool or unsigned values in row-major order.

@@ -1,0 +1,261 @@
+//! Elementwise functions of up to three inputs, in one launch. A unit writes one word.
+//!
+//! Whatever needs no arithmetic on floats is done on their bits, so it is exact for NaN and subnormals too.
+
+use cubecl::prelude::*;
+use ocelli_core::backend::{Attempt, BinaryOp, CompareOp, Stop, UnaryOp};
+use ocelli_core::{DType, Result};
+
+use crate::argument::Const;
+use crate::element::{extremum_key, from_f32, is_nan, lanes, mask, place, round_to, sign_bit, sort_key, to_f32, widen};
+use crate::gpu::Input;
+use crate::launch::Grid;
+use crate::strided::{Strided, untyped};
+use crate::{Buffer, Gpu};
+
+/// What is computed for each element. Some take a run-time `option`, which spares variants of the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Function {
+    Neg,
+    Abs,
+    Sqrt,
+    Exp,
+    Log,
+    Sigmoid,
+    Round,
+    /// The option is XORed into the key.
+    SortKey,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    SaturatingSub,
+    /// The option is the `flip` of [`extremum_key`].
+    Extremum,
+    /// Bit `2a + b` of the option is the result for `a` and `b`.
+    Logic,
+    /// The option has a bit for each outcome that gives true.
+    Compare,
+    Where,
+    /// The option is 0.
+    Affine,
+    Clamp,
+}
+
+const LESS: u32 = 1;
+const EQUAL: u32 = 2;
+const GREATER: u32 = 4;
+const UNORDERED: u32 = 8;
+
+pub(super) fn unary(gpu: &Gpu, op: UnaryOp, inputs: &[Input<'_>]) -> Attempt<Buffer> {
+    let function = match op {
+        UnaryOp::Neg => Function::Neg,
+        UnaryOp::Abs => Function::Abs,
+        UnaryOp::Sqrt => Function::Sqrt,
+        UnaryOp::Exp => Function::Exp,
+        UnaryOp::Log => Function::Log,
+        UnaryOp::Sigmoid => Function::Sigmoid,
+        UnaryOp::Round => Function::Round,
+        UnaryOp::Not => return Ok(map(gpu, Function::Logic, 0b0001, &[inputs[0]; 2], DType::Bool)?),
+        _ => return Err(Stop::UNSUPPORTED),
+    };
+    Ok(map(gpu, function, 0, inputs, inputs[0].dtype)?)
+}
+
+pub(super) fn binary(gpu: &Gpu, op: BinaryOp, inputs: &[Input<'_>]) -> Attempt<Buffer> {
+    let dtype = inputs[0].dtype;
+    let (function, option) = match op {
+        BinaryOp::Add => (Function::Add, 0),
+        BinaryOp::Sub => (Function::Sub, 0),
+        BinaryOp::Mul => (Function::Mul, 0),
+        BinaryOp::Div => (Function::Div, 0),
+        BinaryOp::SaturatingSub if dtype == DType::Bool => (Function::Logic, 0b0100),
+        BinaryOp::SaturatingSub if dtype.is_float() => (Function::Sub, 0),
+        BinaryOp::SaturatingSub => (Function::SaturatingSub, 0),
+        BinaryOp::Minimum => (Function::Extremum, mask(dtype)),
+        BinaryOp::Maximum => (Function::Extremum, 0),
+        BinaryOp::And => (Function::Logic, 0b1000),
+        BinaryOp::Or => (Function::Logic, 0b1110),
+        BinaryOp::Xor => (Function::Logic, 0b0110),
+        _ => return Err(Stop::UNSUPPORTED),
+    };
+    Ok(map(gpu, function, option, inputs, dtype)?)
+}
+
+pub(super) fn compare(gpu: &Gpu, op: CompareOp, inputs: &[Input<'_>]) -> Attempt<Buffer> {
+    let outcomes = match op {
+        CompareOp::Equal => EQUAL,
+        CompareOp::NotEqual => LESS | GREATER | UNORDERED,
+        CompareOp::Less => LESS,
+        CompareOp::LessEqual => LESS | EQUAL,
+        CompareOp::Greater => GREATER,
+        CompareOp::GreaterEqual => GREATER | EQUAL,
+        _ => return Err(Stop::UNSUPPORTED),
+    };
+    Ok(map(gpu, Function::Compare, outcomes, inputs, DType::Bool)?)
+}
+
+pub(super) fn choose(gpu: &Gpu, inputs: &[Input<'_>]) -> Result<Buffer> {
+    map(gpu, Function::Where, 0, &[untyped(inputs[1]), untyped(inputs[2]), inputs[0]], inputs[1].dtype)
+}
+
+pub(super) fn affine(gpu: &Gpu, inputs: &[Input<'_>]) -> Result<Buffer> {
+    map(gpu, Function::Affine, 0, inputs, inputs[0].dtype)
+}
+
+pub(super) fn clamp_between(gpu: &Gpu, inputs: &[Input<'_>]) -> Result<Buffer> {
+    map(gpu, Function::Clamp, 0, inputs, inputs[0].dtype)
+}
+
+/// `u32` keys whose ascending order is the order asked for.
+pub(super) fn sort_keys(gpu: &Gpu, input: Input<'_>, descending: bool) -> Result<Buffer> {
+    map(gpu, Function::SortKey, if descending { u32::MAX } else { 0 }, &[input], DType::U32)
+}
+
+fn map(gpu: &Gpu, function: Function, option: u32, inputs: &[Input<'_>], dtype: DType) -> Result<Buffer> {
+    // Wrapping arithmetic is the same with and without a sign.
+    let signless = matches!(function, Function::Neg | Function::Add | Function::Sub | Function::Mul | Function::Affine);
+    let inputs: Vec<_> = inputs.iter().map(|&it| if signless && dtype.is_int() { untyped(it) } else { it }).collect();
+    let mut output = gpu.alloc(dtype, inputs[0].layout.len())?;
+    let (grid, stored) = (Grid::units(output.words()), untyped(Input { dtype, ..inputs[0] }).dtype);
+    let variant = (function, inputs[0].dtype, stored);
+    gpu.launch(map_words::expand, grid, (&inputs[..], &mut output, option, Const(variant)))?;
+    Ok(output)
+}
+
+#[cube]
+fn map_words(
+    inputs: &Sequence<Strided>,
+    output: &mut Array<u32>,
+    option: u32,
+    #[comptime] variant: (Function, DType, DType),
+) {
+    let function = comptime!(variant.0);
+    let dtype = comptime!(variant.1);
+    let stored = comptime!(variant.2);
+    let count = inputs.len();
+    let lanes = comptime!(lanes(stored));
+    if ABSOLUTE_POS < output.len() {
+        let mut word = 0u32;
+        for lane in 0..lanes {
+            let mut operands = Array::<u32>::new(3usize);
+            #[unroll]
+            for operand in 0..count {
+                operands[operand] = inputs[operand].bits(ABSOLUTE_POS * lanes + lane);
+            }
+            let bits = if comptime!(count == 1) {
+                of_one(operands[0], option, function, dtype)
+            } else if comptime!(count == 2) {
+                of_two(operands[0], operands[1], option, function, dtype)
+            } else {
+                of_three(operands[0], operands[1], operands[2], option, function, dtype)
+            };
+            word |= place(bits, lane, stored);
+        }
+        output[ABSOLUTE_POS] = word;
+    }
+}
+
+#[cube]
+fn of_one(a: u32, option: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
+    let sign = comptime!(sign_bit(dtype));
+    match function {
+        Function::SortKey => sort_key(a, dtype) ^ option,
+        Function::Neg if dtype.is_float() => a ^ sign,
+        Function::Abs if dtype.is_float() => a & comptime!(sign - 1),
+        Function::Neg => 0 - a,
+        Function::Abs => select(is_negative(a, dtype), 0 - a, a),
+        _ => round_to(of_float(widen(a, dtype), function), dtype),
+    }
+}
+
+const INFINITY: u32 = 0x7f80_0000;
+const NEG_INFINITY: u32 = 0xff80_0000;
+const NEG_ZERO: u32 = 0x8000_0000;
+const NAN: u32 = 0x7fc0_0000;
+
+/// A function of an `f32`, from bits to bits. WGSL leaves results outside a function's domain open, so they are set here.
+#[cube]
+fn of_float(bits: u32, #[comptime] function: Function) -> u32 {
+    let x = f32::reinterpret(bits);
+    let is_zero = (bits << 1) == 0;
+    let result = match function {
+        Function::Sqrt => {
+            select(bits > NEG_ZERO, NAN, select(is_zero || bits == INFINITY, bits, u32::reinterpret(x.sqrt())))
+        }
+        Function::Log => {
+            let number = select(bits == INFINITY, INFINITY, u32::reinterpret(x.ln()));
+            select(is_zero, NEG_INFINITY, select(bits > NEG_ZERO, NAN, number))
+        }
+        Function::Exp => select(x > comptime!(f32::MAX.ln()), INFINITY, u32::reinterpret(bounded_exp(x))),
+        Function::Sigmoid => {
+            let small = bounded_exp(-x.abs());
+            u32::reinterpret(select(x < 0.0, small, 1.0f32) / (1.0 + small))
+        }
+        _ => u32::reinterpret(x.round()) | (bits & NEG_ZERO),
+    };
+    select(is_nan(bits, DType::F32), bits, result)
+}
+
+/// `e^x` for any `x` at which it does not overflow.
+#[cube]
+fn bounded_exp(x: f32) -> f32 {
+    // Below this the power rounds to zero.
+    select(x < -104.0, 0.0f32, x.exp())
+}
+
+#[cube]
+fn of_two(a: u32, b: u32, option: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
+    match function {
+        Function::Logic => (option >> ((2 * a + b) & 3)) & 1,
+        Function::Extremum => select(extremum_key(b, option, dtype) > extremum_key(a, option, dtype), b, a),
+        Function::Compare => {
+            let first = sort_key(a, dtype);
+            let second = sort_key(b, dtype);
+            let order = select(first < second, LESS, select(first == second, EQUAL, GREATER));
+            u32::cast_from((select(is_nan(a, dtype) || is_nan(b, dtype), UNORDERED, order) & option) != 0)
+        }
+        Function::Add if dtype.is_float() => from_f32(to_f32(a, dtype) + to_f32(b, dtype), dtype),
+        Function::Sub if dtype.is_float() => from_f32(to_f32(a, dtype) - to_f32(b, dtype), dtype),
+        Function::Mul if dtype.is_float() => from_f32(to_f32(a, dtype) * to_f32(b, dtype), dtype),
+        Function::Div if dtype.is_float() => from_f32(to_f32(a, dtype) / to_f32(b, dtype), dtype),
+        Function::Add => a + b,
+        Function::Sub => a - b,
+        Function::Mul => a * b,
+        Function::Div => {
+            // On magnitudes, because C++ leaves the least integer divided by -1 undefined.
+            let quotient = magnitude(a, dtype) / magnitude(b, dtype).max(1);
+            select(b == 0, 0u32, select(is_negative(a ^ b, dtype), 0 - quotient, quotient))
+        }
+        Function::SaturatingSub if dtype.is_signed() => {
+            let overflows = is_negative((a ^ b) & (a ^ (a - b)), dtype);
+            select(overflows, comptime!(sign_bit(dtype) - 1) + u32::cast_from(is_negative(a, dtype)), a - b)
+        }
+        _ => a.max(b) - b,
+    }
+}
+
+#[cube]
+fn of_three(a: u32, b: u32, c: u32, option: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
+    match function {
+        Function::Where => select(c != 0, a, b),
+        // The XOR with a zero that the compiler cannot see keeps it from fusing the two roundings into one.
+        Function::Affine => {
+            of_two(of_two(a, b, option, Function::Mul, dtype) ^ option, c, option, Function::Add, dtype)
+        }
+        _ => {
+            let raised = of_two(a, b, 0u32, Function::Extremum, dtype);
+            of_two(raised, c, comptime!(mask(dtype)), Function::Extremum, dtype)
+        }
+    }
+}
+
+#[cube]
+fn is_negative(bits: u32, #[comptime] dtype: DType) -> bool {
+    (bits & comptime!(if dtype.is_signed() { sign_bit(dtype) } else { 0 })) != 0
+}
+
+#[cube]
+fn magnitude(bits: u32, #[comptime] dtype: DType) -> u32 {
+    select(is_negative(bits, dtype), 0 - widen(bits, dtype), bits)
+}
