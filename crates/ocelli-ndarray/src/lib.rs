@@ -3,6 +3,7 @@
 mod cpu;
 mod dense;
 mod distance;
+mod jobs;
 mod label;
 mod morph;
 mod nms;

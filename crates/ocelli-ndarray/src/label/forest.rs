@@ -1,0 +1,48 @@
+//! A union-find whose root is always its set's least member, so that one forward pass numbers the sets in order.
+//!
+//! Unions are Rem's, with splicing (Patwary, Blair and Manne, 2010). Node 0 is the background, and joins nothing.
+
+use std::ops::Range;
+
+use ocelli_core::Result;
+
+use crate::pool::Scratch;
+
+/// Spare entries after the last node, so that painting can look at a whole word's labels at once.
+pub(super) const SPARE: usize = 72;
+
+/// A table of the background and `nodes` further nodes, each a set of its own.
+#[inline(always)]
+pub(super) fn singletons(nodes: usize) -> Result<Scratch<u32>> {
+    let mut parents = Scratch::new(1 + nodes + SPARE)?;
+    parents.iter_mut().enumerate().for_each(|(node, parent)| *parent = node as u32);
+    Ok(parents)
+}
+
+/// Merges the sets of `a` and `b`. No node's parent is ever greater than the node.
+#[inline(always)]
+pub(super) fn unite(parents: &mut [u32], mut a: u32, mut b: u32) {
+    loop {
+        let (above_a, above_b) = (parents[a as usize], parents[b as usize]);
+        if above_a == above_b {
+            return;
+        }
+        let (high, low) = if above_a > above_b { (a, b) } else { (b, a) };
+        parents[high as usize] = above_a.min(above_b);
+        (a, b) = (above_a.max(above_b), low);
+        if a == high {
+            return;
+        }
+    }
+}
+
+/// Replaces the parent of each of `nodes` by the number of its set, from 1 up, and returns how many sets there are.
+pub(super) fn number(parents: &mut [u32], nodes: Range<usize>) -> usize {
+    let mut count = 0;
+    for node in nodes {
+        let parent = parents[node] as usize;
+        count += u32::from(parent == node);
+        parents[node] = std::hint::select_unpredictable(parent == node, count, parents[parent]);
+    }
+    count as usize
+}
