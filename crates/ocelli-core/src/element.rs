@@ -6,7 +6,6 @@ use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use crate::dtype::each_dtype;
 use crate::error::ensure;
 use crate::host::try_collect;
 use crate::{Bool, DType, Error, ErrorKind, Float, HostData, Int, Result, Scalar};
@@ -34,9 +33,6 @@ pub trait Primitive:
 
 /// Seals [`Element`], and moves its values into and out of a buffer.
 pub trait Stored: Sized {
-    /// The floats or integers that one value takes in a buffer.
-    const LANES: usize = 1;
-
     fn store(values: Vec<Self>) -> Result<HostData>;
 
     fn load(data: HostData) -> Result<Vec<Self>>;
@@ -58,7 +54,7 @@ fn load_primitive<T: Primitive>(data: HostData) -> Result<Vec<T>> {
     let mut values = Vec::new();
     values.try_reserve_exact(data.len())?;
     for index in 0..data.len() {
-        let value: Scalar = each_dtype!(from, S => data.as_slice::<S>()?[index].into());
+        let value = data.scalar(index);
         let converted = value.cast::<T>();
         let unchanged = value == converted.into() || value.cast::<f64>().is_nan();
         ensure!(unchanged, DType, "the {from} value {value} does not fit {}", T::DTYPE);
@@ -150,8 +146,6 @@ macro_rules! complex {
         element!(Complex<$part>, Complex<Float>, $dtype, Complex::new(0.0, 0.0), Complex::new(1.0, 0.0));
 
         impl Stored for Complex<$part> {
-            const LANES: usize = 2;
-
             fn store(values: Vec<Self>) -> Result<HostData> {
                 Ok(try_collect(values.iter().map(|value| [value.re, value.im]))?.into_flattened().into())
             }

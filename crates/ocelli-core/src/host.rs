@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::dtype::each_dtype;
 use crate::error::{bail, ensure};
-use crate::{DType, Primitive, Result};
+use crate::{DType, Primitive, Result, Scalar};
 
 /// A flat, immutable, shared slice of one dtype, with any owner. Cloning and slicing it copy nothing.
 ///
@@ -79,6 +79,19 @@ impl HostData {
             let values = bytes.chunks_exact(size_of::<T>()).map(bytemuck::checked::pod_read_unaligned::<T>);
             Ok(try_collect(values)?.into())
         })
+    }
+
+    /// Casts each of `values` to `dtype`.
+    pub(crate) fn from_scalars(dtype: DType, mut values: impl ExactSizeIterator<Item = Scalar>) -> Result<Self> {
+        fn collect(dtype: DType, values: &mut dyn ExactSizeIterator<Item = Scalar>) -> Result<HostData> {
+            each_dtype!(dtype, T => Ok(try_collect(values.map(Scalar::cast::<T>))?.into()))
+        }
+        collect(dtype, &mut values)
+    }
+
+    /// The element at `index`, which is below the length.
+    pub(crate) fn scalar(&self, index: usize) -> Scalar {
+        each_dtype!(self.dtype, T => self.as_slice::<T>().expect("the dtype is the owner's")[index].into())
     }
 
     /// The type of the elements.

@@ -1,33 +1,64 @@
-//! Ocelli's tensors, backend traits and reference backend.
-#![allow(dead_code)]
+//! Ocelli's tensors, its backend traits, and a plain reference backend.
+//!
+//! Pipeline authors add the `ocelli` crate, which re-exports all of this beside the tuned backends. Backend authors
+//! add this one, and start at [`backend`]. In the examples, `device` is any [`Device`].
+
+#![forbid(unsafe_code)]
+
+/// Wraps the body of a documentation example, which may use `device` and `?`.
+macro_rules! example {
+    ($code:expr) => {
+        concat!(
+            "\n```\n# use ocelli_core::*;\n# let device = Device::new(Reference);\n",
+            $code,
+            "\n# Ok::<(), Error>(())\n```"
+        )
+    };
+}
 
 pub mod backend;
+mod complex;
 mod device;
 mod dtype;
 mod element;
 mod error;
 mod host;
-mod interpolation;
 mod kind;
 mod label;
 mod layout;
 pub mod limits;
 mod morph;
 mod nms;
+mod quantized;
+mod raw;
+mod reference;
 mod scalar;
+#[cfg(feature = "serde")]
+mod serialization;
+mod tensor;
 mod value;
 
+pub use backend::{Backend, VisionBackend};
+pub use complex::ComplexTensor;
+pub use device::{Counters, Device, DeviceInfo, Dyn, FallbackPolicy};
 pub use dtype::DType;
 pub use element::{Element, Primitive};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use host::HostData;
 pub use kind::{AnyKind, Bool, Float, Int, Numeric, TensorKind};
+pub use label::{Bounds, Centroid, ComponentStats, Components, ConnectedComponents, Connectivity, Stats, StatsOptions};
 pub use layout::Layout;
+pub use morph::{Border, Channels, MorphOptions, Morphology, StructuringElement, ToStructuringElement};
+pub use nms::{BoxFormat, Nms, NmsOptions, Real, Selection};
 pub use num_complex::Complex;
+pub use quantized::{Quantization, Quantized};
+pub use reference::Reference;
 pub use scalar::Scalar;
-pub use {device::*, interpolation::*, label::*, morph::*, nms::*};
+pub use tensor::{ANY_RANK, AnyTensor, Interpolation, Operand, Shape, SortOrder, Tensor};
+pub use value::Value;
 
 mod sealed {
+    /// Keeps a public trait from being implemented outside this crate, so that it can gain methods.
     pub trait Sealed {}
 }

@@ -19,3 +19,6 @@ pub const MAX_ELEMENT_CELLS: usize = 1 << 24;
 
 /// The most iterations of a morphological operation.
 pub const MAX_ITERATIONS: usize = 1 << 16;
+
+/// The longest side of an image whose minimum-area rectangles are taken, which keeps their arithmetic exact.
+pub const MAX_RECT_SIDE: usize = 1 << 20;

@@ -16,7 +16,7 @@ pub enum Scalar {
     /// An integer of any width and sign.
     Int(i128),
     /// A float of any width.
-    Float(#[cfg_attr(feature = "serde", serde(with = "crate::value::float_text"))] f64),
+    Float(#[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))] f64),
 }
 
 impl Scalar {
@@ -102,4 +102,5 @@ macro_rules! scalar_from {
 
 scalar_from!(bool => |value| Self::Bool(value));
 scalar_from!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |value| Self::Int(value as i128));
-scalar_from!(half::f16, half::bf16, f32, f64 => |value| Self::Float(value.into()));
+scalar_from!(half::f16, half::bf16, f32 => |value| Self::Float(value.into()));
+scalar_from!(f64 => |value| Self::Float(value));

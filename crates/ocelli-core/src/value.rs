@@ -1,13 +1,138 @@
-/// Stores a float as its shortest decimal text, because JSON has no NaN and no infinity.
-#[cfg(feature = "serde")]
-pub(crate) mod float_text {
-    use serde::{Deserialize, Deserializer, Serializer, de};
+//! One argument of any sort, for calls whose signature is known only at run time.
 
-    pub fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{value:?}"))
+use crate::backend::Backend;
+use crate::error::bail;
+use crate::{AnyTensor, Device, Result, Tensor, TensorKind};
+
+/// Nothing, a number, a truth value, a tensor or a list of tensors.
+///
+/// With the `serde` feature it is stored as host data, and comes back as a `Value<Reference>`.
+#[doc = example!("
+let value = Value::from(Tensor::arange(0, 3, 1, &device)?);
+assert_eq!(value.as_tensor()?.shape(), [3]);
+assert!(value.as_int().is_err());
+")]
+#[derive(Debug, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase", bound(serialize = "", deserialize = "AnyTensor<B>: serde::Deserialize<'de>"))
+)]
+#[non_exhaustive]
+pub enum Value<B: Backend> {
+    /// No value.
+    #[default]
+    None,
+    /// An integer.
+    Int(i64),
+    /// A float.
+    Float(#[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))] f64),
+    /// A truth value.
+    Bool(bool),
+    /// A tensor.
+    Tensor(AnyTensor<B>),
+    /// A list of tensors.
+    List(Vec<AnyTensor<B>>),
+}
+
+macro_rules! accessors {
+    ($($name:ident -> $output:ty, $wanted:literal: $pattern:pat => $found:expr;)+) => {$(
+        #[doc = concat!("The value, or an error unless it is ", $wanted, ".")]
+        pub fn $name(&self) -> Result<$output> {
+            match self {
+                $pattern => Ok($found),
+                _ => bail!(DType, "expected {}, but got {self}", $wanted),
+            }
+        }
+    )+};
+}
+
+impl<B: Backend> Value<B> {
+    /// Whether there is no value.
+    pub fn is_none(&self) -> bool {
+        matches!(self, Self::None)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    accessors! {
+        as_int -> i64, "an int": Self::Int(value) => *value;
+        as_float -> f64, "a float": Self::Float(value) => *value;
+        as_bool -> bool, "a bool": Self::Bool(value) => *value;
+        as_tensor -> &AnyTensor<B>, "a tensor": Self::Tensor(tensor) => tensor;
+        as_list -> &[AnyTensor<B>], "a list of tensors": Self::List(tensors) => tensors;
+    }
+
+    /// The value with its tensors on `device`.
+    pub fn to_device<C: Backend>(&self, device: &Device<C>) -> Result<Value<C>> {
+        self.convert(|tensor| tensor.to_device(device))
+    }
+
+    fn convert<C: Backend, E>(&self, each: impl Fn(&AnyTensor<B>) -> Result<AnyTensor<C>, E>) -> Result<Value<C>, E> {
+        Ok(match self {
+            Self::None => Value::None,
+            Self::Int(value) => Value::Int(*value),
+            Self::Float(value) => Value::Float(*value),
+            Self::Bool(value) => Value::Bool(*value),
+            Self::Tensor(tensor) => Value::Tensor(each(tensor)?),
+            Self::List(tensors) => Value::List(tensors.iter().map(each).collect::<Result<_, E>>()?),
+        })
+    }
+}
+
+impl<B: Backend> Clone for Value<B> {
+    fn clone(&self) -> Self {
+        let Ok(clone) = self.convert::<B, std::convert::Infallible>(|tensor| Ok(tensor.clone()));
+        clone
+    }
+}
+
+/// Describes the value for a message, as in `the int 3` or `a tensor f32[2, 3]`. It reads nothing from a device.
+impl<B: Backend> std::fmt::Display for Value<B> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::None => f.write_str("no value"),
+            Self::Int(value) => write!(f, "the int {value}"),
+            Self::Float(value) => write!(f, "the float {value:?}"),
+            Self::Bool(value) => write!(f, "the bool {value}"),
+            Self::Tensor(tensor) => write!(f, "a tensor {}", tensor.raw),
+            Self::List(tensors) => write!(f, "a list of {} tensors", tensors.len()),
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($variant:ident: $($type:ty),+) => {$(
+        impl<B: Backend> From<$type> for Value<B> {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )+};
+}
+
+value_from!(Int: u8, u16, u32, i8, i16, i32, i64);
+value_from!(Float: f32, f64);
+value_from!(Bool: bool);
+
+impl<B: Backend, const D: usize, K: TensorKind> From<Tensor<B, D, K>> for Value<B> {
+    fn from(tensor: Tensor<B, D, K>) -> Self {
+        Self::Tensor(tensor.into_any())
+    }
+}
+
+impl<B: Backend, const D: usize, K: TensorKind> From<&Tensor<B, D, K>> for Value<B> {
+    fn from(tensor: &Tensor<B, D, K>) -> Self {
+        tensor.clone().into()
+    }
+}
+
+impl<B: Backend, const D: usize, K: TensorKind> From<Vec<Tensor<B, D, K>>> for Value<B> {
+    fn from(tensors: Vec<Tensor<B, D, K>>) -> Self {
+        Self::List(tensors.into_iter().map(Tensor::into_any).collect())
+    }
+}
+
+impl<B: Backend, T: Into<Self>> From<Option<T>> for Value<B> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::None, Into::into)
     }
 }

@@ -1,12 +1,13 @@
 //! The backend itself: it routes each operation to its kernel.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use ocelli_core::backend::{
     Attempt, Backend, Kept, LabelSpec, Labels, MorphSpec, NmsInput, NmsSpec, Op, StatsColumns, StatsSpec, View,
     VisionBackend,
 };
-use ocelli_core::{DeviceInfo, HostData, Result};
+use ocelli_core::{Device, DeviceInfo, HostData, Result};
 
 use crate::{SimdLevel, distance, label, morph, nms, ops, region};
 
@@ -24,6 +25,16 @@ pub struct Cpu {
 }
 
 impl Cpu {
+    /// The CPU device that the whole program shares, with the widest instruction set that the processor has.
+    ///
+    /// The environment variable `OCELLI_SIMD` caps that at `avx512`, `avx2`, `sse4.2`, `neon` or `baseline`; any
+    /// other value is an error.
+    pub fn device() -> Result<Device<Self>> {
+        static DEVICE: LazyLock<Result<Device<Cpu>>> =
+            LazyLock::new(|| SimdLevel::from_environment().map(Cpu::with_simd).map(Device::new));
+        DEVICE.clone()
+    }
+
     /// A backend that uses the given instruction set.
     pub fn with_simd(simd: SimdLevel) -> Self {
         Self { simd, eager: false }

@@ -11,6 +11,8 @@ mod ops;
 mod pool;
 mod region;
 mod simd;
+#[cfg(test)]
+mod testing;
 
 pub use cpu::Cpu;
 pub use simd::SimdLevel;

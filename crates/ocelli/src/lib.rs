@@ -1,1 +1,44 @@
-//! Connected components, morphology and non-maximum suppression on the CPU, wgpu and CUDA.
+//! Connected components, morphology and non-maximum suppression, with the tensor operations around them.
+//!
+//! Code is written once against [`Backend`], and gives the same result on the CPU, on wgpu and on CUDA.
+//!
+//! ```
+//! use ocelli::prelude::*;
+//!
+//! fn count_cells<B: Backend>(image: &Tensor<B, 2, Int>) -> Result<usize> {
+//!     let mask = image.greater(120)?.open(StructuringElement::rect([1, 2]), MorphOptions::default())?;
+//!     mask.connected_components(Connectivity::Eight)?.count()
+//! }
+//!
+//! let image = Tensor::from_vec(vec![200u8, 210, 0, 250, 0, 180, 190], [1, 7], &ocelli::cpu()?)?;
+//! assert_eq!(count_cells(&image)?, 2);
+//! # Ok::<(), ocelli::Error>(())
+//! ```
+//!
+//! Start at [`Tensor`], [`ConnectedComponents`], [`Morphology`] and [`Nms`]. In their examples, `device` is any
+//! [`Device`], such as [`cpu`]'s.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `wgpu` | the wgpu backend: Vulkan, Metal and DirectX 12 |
+//! | `cuda` | the CUDA backend |
+//! | `image` | conversions to and from the `image` crate's buffers |
+//! | `serde` | serialisation of options, statistics, tensors and values |
+
+#![forbid(unsafe_code)]
+
+mod devices;
+
+pub use devices::*;
+pub use ocelli_core::*;
+pub use ocelli_ndarray::{Cpu, SimdLevel};
+
+/// What most programs need, for `use ocelli::prelude::*`.
+pub mod prelude {
+    pub use ocelli_core::{
+        Backend, Bool, Border, BoxFormat, Channels, Components, ConnectedComponents, Connectivity, DType, Device,
+        Float, Int, Interpolation, MorphOptions, Morphology, Nms, NmsOptions, Result, SortOrder, StatsOptions,
+        StructuringElement, Tensor, VisionBackend,
+    };
+    pub use ocelli_ndarray::Cpu;
+}

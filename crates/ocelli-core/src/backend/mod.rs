@@ -28,6 +28,7 @@ pub use op::{BinaryOp, CompareOp, Op, ReduceOp, UnaryOp};
 
 #[doc(inline)]
 pub use crate::__match_dtype as match_dtype;
+pub use crate::device::DynBuffer;
 use crate::{Counters, DType, DeviceInfo, Error, HostData, Layout, Result};
 
 /// A place that holds buffers, and may compute on them.

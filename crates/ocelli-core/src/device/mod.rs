@@ -1,2 +1,143 @@
+//! Devices: handles to a backend, with its fallback policy and its counters.
+
+mod call;
+mod erased;
 mod info;
-pub use info::*;
+mod raw;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub use erased::{Dyn, DynBuffer};
+pub use info::{Counters, DeviceInfo};
+pub(crate) use raw::RawDevice;
+
+use crate::backend::{Attempt, Backend, VisionBackend};
+use crate::error::{ensure, named};
+use crate::{HostData, Result};
+
+/// What happens when a backend declines an operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FallbackPolicy {
+    /// Download the inputs, compute on the host and upload the result.
+    Allow,
+    /// As `Allow`, with a warning through the `log` crate the first time for each operation and dtype.
+    #[default]
+    Warn,
+    /// Fail with [`ErrorKind::Declined`](crate::ErrorKind::Declined).
+    Deny,
+}
+
+/// A cheap handle to a backend. Clones share the backend, the fallback policy and the counters, and are equal.
+pub struct Device<B> {
+    pub(crate) raw: Arc<RawDevice>,
+    backend: PhantomData<fn() -> B>,
+}
+
+impl<B: VisionBackend> Device<B> {
+    /// Makes a new device, which is equal to no other and has counted nothing.
+    ///
+    /// A backend's crate calls this once for each piece of hardware, and hands out clones.
+    pub fn new(backend: B) -> Self {
+        Self::from_raw(Arc::new(RawDevice::new(Dyn::new(backend))))
+    }
+}
+
+impl<B: Backend> Device<B> {
+    pub(crate) fn from_raw(raw: Arc<RawDevice>) -> Self {
+        Self { raw, backend: PhantomData }
+    }
+
+    /// The backend.
+    pub fn backend(&self) -> &B {
+        self.raw.backend.downcast().expect("a device's type is checked when it is made")
+    }
+
+    /// Describes the device.
+    pub fn info(&self) -> DeviceInfo {
+        self.raw.backend.info()
+    }
+
+    /// Waits until all work given to the device is done, and reports any that failed.
+    pub fn sync(&self) -> Result<()> {
+        named("sync", || self.raw.backend.sync())
+    }
+
+    /// The transfers, fallbacks and launches so far.
+    #[doc = example!("
+let x = Tensor::from_vec(vec![1.0f32, 4.0], [2], &device)?;
+let before = device.counters();
+let roots = x.sqrt()?;
+assert_eq!(device.counters().since(before).downloads, 0);
+")]
+    pub fn counters(&self) -> Counters {
+        let seen_by_core = self.raw.state().counters;
+        seen_by_core.plus(self.raw.backend.counters())
+    }
+
+    /// What happens when the backend declines an operation.
+    pub fn fallback_policy(&self) -> FallbackPolicy {
+        self.raw.state().policy
+    }
+
+    /// Sets what happens when the backend declines an operation, for every handle of this device.
+    pub fn set_fallback_policy(&self, policy: FallbackPolicy) {
+        self.raw.state().policy = policy;
+    }
+
+    /// Sets the host backend that computes declined operations, in place of the slow [`Reference`](crate::Reference).
+    pub fn set_fallback_backend(&self, host: impl VisionBackend<Buffer = HostData>) {
+        self.raw.state().host = Arc::new(host);
+    }
+
+    /// Finishes an operation that is defined outside Ocelli: if `attempt` was declined, applies the policy, counts
+    /// the fallback and calls `on_host`.
+    pub fn or_fallback<T>(
+        &self,
+        operation: &'static str,
+        attempt: Attempt<T>,
+        on_host: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        named(operation, || attempt.or_else(|stop| self.raw.permit_fallback(operation, stop).and_then(|()| on_host())))
+    }
+
+    /// The same device without its backend's type, so that a program can choose among backends at run time.
+    #[doc = example!("
+let any: Device<Dyn> = device.erase();
+assert_eq!(any.downcast::<Reference>()?, device);
+")]
+    pub fn erase(&self) -> Device<Dyn> {
+        Device::from_raw(self.raw.clone())
+    }
+}
+
+impl Device<Dyn> {
+    /// The same device with its backend's type. Fails if the backend is no `B`.
+    pub fn downcast<B: Backend>(&self) -> Result<Device<B>> {
+        let is_b = self.raw.backend.downcast::<B>().is_some();
+        ensure!(is_b, DeviceMismatch, "{} is no {}", self.info(), std::any::type_name::<B>());
+        Ok(Device::from_raw(self.raw.clone()))
+    }
+}
+
+impl<B> Clone for Device<B> {
+    fn clone(&self) -> Self {
+        Self { raw: self.raw.clone(), backend: PhantomData }
+    }
+}
+
+impl<B, Other> PartialEq<Device<Other>> for Device<B> {
+    fn eq(&self, other: &Device<Other>) -> bool {
+        Arc::ptr_eq(&self.raw, &other.raw)
+    }
+}
+
+impl<B> Eq for Device<B> {}
+
+impl<B: Backend> fmt::Debug for Device<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({})", self.info())
+    }
+}

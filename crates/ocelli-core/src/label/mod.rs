@@ -1,2 +1,95 @@
+//! Connected components, and the operations on masks that rest on them.
+
+mod components;
+mod mask;
 mod options;
-pub use options::*;
+mod stats;
+
+pub use components::Components;
+pub use options::{Connectivity, StatsOptions};
+pub use stats::{Bounds, Centroid, ComponentStats, Stats};
+
+use crate::backend::{Backend, LabelSpec, StatsSpec};
+use crate::error::{ensure, named};
+use crate::raw::RawTensor;
+use crate::{Bool, DType, Int, Result, Tensor};
+
+/// Labelling of masks, and of integer images by value.
+///
+/// In a Bool tensor, neighbours join when both are true. In an Int tensor, they join when they are equal and not 0.
+/// Connectivity 4 or 8 takes `[H, W]` or a batch `[N, H, W]`; 6, 18 or 26 takes `[D, H, W]` or `[N, D, H, W]`.
+pub trait ConnectedComponents<B: Backend, const D: usize>: Labelled {
+    /// Numbers each image's components from 1, in row-major order of their first elements. Nothing is read back.
+    #[doc = example!("
+let mask = Tensor::from_vec(vec![true, false, false, true], [2, 2], &device)?;
+assert_eq!(mask.connected_components(Connectivity::Four)?.labels().to_vec::<i32>()?, [1, 0, 0, 2]);
+assert_eq!(mask.connected_components(Connectivity::Eight)?.count()?, 1);
+")]
+    fn connected_components(&self, connectivity: Connectivity) -> Result<Components<B, D>> {
+        named("connected_components", || Ok(label(self.image(), connectivity, None)?.0))
+    }
+
+    /// As [`connected_components`](Self::connected_components), with statistics taken in the same pass.
+    #[doc = example!("
+let mask = Tensor::from_vec(vec![true, true, false, true], [1, 4], &device)?;
+let (_, stats) = mask.connected_components_with_stats(Connectivity::Eight, StatsOptions::default())?;
+assert_eq!(stats.to_vec()?.iter().map(|component| component.area).collect::<Vec<_>>(), [2, 1]);
+")]
+    fn connected_components_with_stats(
+        &self,
+        connectivity: Connectivity,
+        options: StatsOptions,
+    ) -> Result<(Components<B, D>, Stats<B>)> {
+        named("connected_components_with_stats", || {
+            let (components, stats) = label(self.image(), connectivity, Some(options.spec()?))?;
+            let stats = stats.map_or_else(|| components.stats(options), Ok)?;
+            Ok((components, stats))
+        })
+    }
+}
+
+/// Seals [`ConnectedComponents`].
+pub trait Labelled {
+    fn image(&self) -> &RawTensor;
+}
+
+impl<B, const D: usize, K> Labelled for Tensor<B, D, K> {
+    fn image(&self) -> &RawTensor {
+        &self.raw
+    }
+}
+
+impl<B: Backend, const D: usize> ConnectedComponents<B, D> for Tensor<B, D, Bool> {}
+impl<B: Backend, const D: usize> ConnectedComponents<B, D> for Tensor<B, D, Int> {}
+
+/// An image or a batch with `spatial_rank` axes each, as a view `[N, D, H, W]`.
+fn as_volumes(image: &RawTensor, spatial_rank: usize) -> Result<RawTensor> {
+    let shapes = if spatial_rank == 2 { "[H, W] or [N, H, W]" } else { "[D, H, W] or [N, D, H, W]" };
+    let has_rank = (spatial_rank..=spatial_rank + 1).contains(&image.rank());
+    ensure!(has_rank, Shape, "in {spatial_rank}-D it takes {shapes}, not {image}");
+    let (batch, sides) = image.shape().split_at(image.rank() - spatial_rank);
+    let mut shape = [batch.iter().product(), 1, 1, 1];
+    shape[4 - spatial_rank..].copy_from_slice(sides);
+    image.check_indexable(sides.iter().product(), "elements in one image")?;
+    image.reshape(&shape)
+}
+
+/// Labels `image`. The statistics are missing if they were not asked for, or the image is empty.
+fn label<B: Backend, const D: usize>(
+    image: &RawTensor,
+    connectivity: Connectivity,
+    stats: Option<StatsSpec>,
+) -> Result<(Components<B, D>, Option<Stats<B>>)> {
+    let rank = connectivity.spatial_rank();
+    let volumes = as_volumes(image, rank)?;
+    let batch = &volumes.shape()[..1];
+    if image.layout.is_empty() {
+        let zeros = |shape| image.filled(shape, DType::I32, 0);
+        return Ok((Components::new(zeros(image.shape())?, zeros(batch)?, rank), None));
+    }
+    stats.and_then(|stats| stats.capacity).map_or(Ok(()), |capacity| stats::check_capacity(batch[0], capacity))?;
+    let found = image.device.run(&LabelSpec { connectivity, stats }, &[volumes.view()])?;
+    let counts = image.output(found.counts, batch, DType::I32)?;
+    let stats = found.stats.map(|columns| Stats::new(&counts, columns)).transpose()?;
+    Ok((Components::new(image.output(found.labels, image.shape(), DType::I32)?, counts, rank), stats))
+}

@@ -1,0 +1,201 @@
+//! Structuring elements: the shapes that morphology slides over an image.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::backend::{Backend, Chord};
+use crate::error::ensure;
+use crate::limits::MAX_ELEMENT_CELLS;
+use crate::sealed::Sealed;
+use crate::{Bool, Result, Tensor};
+
+/// A set of cells in a 2-D or 3-D box. It lives on the host, because backends plan their work from its shape.
+///
+/// Sizes are in the order of the axes: `[height, width]` or `[depth, height, width]`. An element without a set cell,
+/// or past [`MAX_ELEMENT_CELLS`], is an error where it is used.
+#[doc = example!("
+let plus = StructuringElement::disk(1);
+assert_eq!(plus.shape(), [3, 3]);
+assert_eq!(plus.to_vec()?, StructuringElement::cross([3, 3]).to_vec()?);
+")]
+#[derive(Clone, Debug)]
+pub struct StructuringElement {
+    /// Depth, height and width.
+    pub(super) size: [usize; 3],
+    rank: usize,
+    pattern: Pattern,
+}
+
+#[derive(Clone, Debug)]
+enum Pattern {
+    Full,
+    Cross,
+    Ellipse,
+    Ball,
+    Diamond,
+    Cells(Arc<[bool]>),
+}
+
+fn diameter(radius: usize) -> usize {
+    radius.saturating_mul(2).saturating_add(1)
+}
+
+impl StructuringElement {
+    fn flat([height, width]: [usize; 2], pattern: Pattern) -> Self {
+        Self { size: [1, height, width], rank: 2, pattern }
+    }
+
+    /// Every cell of `[height, width]`.
+    pub fn rect(size: [usize; 2]) -> Self {
+        Self::flat(size, Pattern::Full)
+    }
+
+    /// The row `height / 2` and the column `width / 2`, wherever the anchor is.
+    pub fn cross(size: [usize; 2]) -> Self {
+        Self::flat(size, Pattern::Cross)
+    }
+
+    /// OpenCV's ellipse in `[height, width]`.
+    pub fn ellipse(size: [usize; 2]) -> Self {
+        Self::flat(size, Pattern::Ellipse)
+    }
+
+    /// The cells within a Euclidean distance of `radius` from the centre.
+    pub fn disk(radius: usize) -> Self {
+        Self::flat([diameter(radius); 2], Pattern::Ball)
+    }
+
+    /// The cells within a city-block distance of `radius` from the centre.
+    pub fn diamond(radius: usize) -> Self {
+        Self::flat([diameter(radius); 2], Pattern::Diamond)
+    }
+
+    /// Every cell of `[depth, height, width]`.
+    pub fn cuboid(size: [usize; 3]) -> Self {
+        Self { size, rank: 3, pattern: Pattern::Full }
+    }
+
+    /// The cells within a Euclidean distance of `radius` from the centre, in 3-D.
+    pub fn ball(radius: usize) -> Self {
+        Self { size: [diameter(radius); 3], rank: 3, pattern: Pattern::Ball }
+    }
+
+    /// The true ones of `cells`, which fill a 2-D or 3-D `shape` in row-major order.
+    pub fn from_cells(cells: &[bool], shape: impl AsRef<[usize]>) -> Result<Self> {
+        let shape = shape.as_ref();
+        let boxed = Self::boxed(shape)?;
+        let fills = boxed.size.iter().product::<usize>() == cells.len();
+        ensure!(fills, Shape, "an element of shape {shape:?} does not have {} cells", cells.len());
+        Ok(Self { pattern: Pattern::Cells(cells.into()), ..boxed })
+    }
+
+    /// The full box of a valid `shape`.
+    fn boxed(shape: &[usize]) -> Result<Self> {
+        let rank = shape.len();
+        ensure!(rank == 2 || rank == 3, Shape, "an element has 2 or 3 axes, not the shape {shape:?}");
+        ensure!(!shape.contains(&0), InvalidArgument, "the element {shape:?} has no set cell");
+        let cells = shape.iter().fold(1usize, |cells, &side| cells.saturating_mul(side));
+        ensure!(cells <= MAX_ELEMENT_CELLS, Limit, "the element {shape:?} has more than {MAX_ELEMENT_CELLS} cells");
+        let mut size = [1; 3];
+        size[3 - rank..].copy_from_slice(shape);
+        Ok(Self { size, rank, pattern: Pattern::Full })
+    }
+
+    /// The size of each of the box's two or three axes.
+    pub fn shape(&self) -> &[usize] {
+        &self.size[3 - self.rank..]
+    }
+
+    /// Whether each cell of the box is set, in row-major order.
+    pub fn to_vec(&self) -> Result<Vec<bool>> {
+        let (chords, [depth, height, width]) = (self.chords([0; 3])?, self.size);
+        let mut cells = vec![false; depth * height * width];
+        for chord in chords {
+            cells[(chord.z as usize * height + chord.y as usize) * width + chord.x as usize..][..chord.width]
+                .fill(true);
+        }
+        Ok(cells)
+    }
+
+    /// The runs of set cells, as offsets from `anchor`. Fails if there is none, or the box is too large.
+    pub(super) fn chords(&self, anchor: [usize; 3]) -> Result<Vec<Chord>> {
+        let [depth, height, width] = Self::boxed(self.shape())?.size;
+        let [anchor_z, anchor_y, anchor_x] = anchor.map(|index| index as isize);
+        let mut chords = Vec::new();
+        for (z, y) in (0..depth).flat_map(|z| (0..height).map(move |y| (z, y))) {
+            chords.try_reserve(width.div_ceil(2).min(self.most_runs()))?;
+            self.runs(z, y, |run| {
+                let (z, y, x) = (z as isize - anchor_z, y as isize - anchor_y, run.start as isize - anchor_x);
+                chords.push(Chord { z, y, x, width: run.len() });
+            });
+        }
+        ensure!(!chords.is_empty(), InvalidArgument, "the element {:?} has no set cell", self.shape());
+        Ok(chords)
+    }
+
+    fn most_runs(&self) -> usize {
+        if matches!(self.pattern, Pattern::Cells(_)) { usize::MAX } else { 1 }
+    }
+
+    /// Calls `each` with the runs of set cells in one row.
+    fn runs(&self, z: usize, y: usize, mut each: impl FnMut(Range<usize>)) {
+        let [depth, height, width] = self.size;
+        let (row, column) = (height / 2, width / 2);
+        let (dz, dy) = (z.abs_diff(depth / 2), y.abs_diff(row));
+        // A named shape has at most one run in a row, which reaches this far to each side of the middle column.
+        let reach = match &self.pattern {
+            Pattern::Full => Some(width),
+            Pattern::Cross => Some(if dy == 0 { width } else { 0 }),
+            Pattern::Ellipse if row == 0 => Some(0),
+            Pattern::Ellipse => {
+                // The steps are in OpenCV's order, so that a half rounds the same way.
+                let (row, dy) = (row as f64, dy as f64);
+                Some((column as f64 * ((row * row - dy * dy) * (1.0 / (row * row))).sqrt()).round_ties_even() as usize)
+            }
+            Pattern::Ball => (column * column).checked_sub(dy * dy + dz * dz).map(usize::isqrt),
+            Pattern::Diamond => Some(column - dy),
+            Pattern::Cells(cells) => {
+                let mut x = 0;
+                for run in cells[(z * height + y) * width..][..width].chunk_by(|a, b| a == b) {
+                    if run[0] {
+                        each(x..x + run.len());
+                    }
+                    x += run.len();
+                }
+                None
+            }
+        };
+        if let Some(reach) = reach {
+            each(column.saturating_sub(reach)..width.min(column + reach + 1));
+        }
+    }
+}
+
+/// What can serve as a structuring element: a [`StructuringElement`], or a Bool tensor, which is read back.
+pub trait ToStructuringElement: Sealed {
+    /// The element, on the host.
+    fn to_structuring_element(&self) -> Result<StructuringElement>;
+}
+
+impl Sealed for StructuringElement {}
+
+impl ToStructuringElement for StructuringElement {
+    fn to_structuring_element(&self) -> Result<StructuringElement> {
+        Ok(self.clone())
+    }
+}
+
+impl<B: Backend, const D: usize> ToStructuringElement for Tensor<B, D, Bool> {
+    fn to_structuring_element(&self) -> Result<StructuringElement> {
+        StructuringElement::boxed(self.shape())?;
+        StructuringElement::from_cells(self.to_data()?.as_slice()?, self.shape())
+    }
+}
+
+impl<T: ToStructuringElement> Sealed for &T {}
+
+impl<T: ToStructuringElement> ToStructuringElement for &T {
+    fn to_structuring_element(&self) -> Result<StructuringElement> {
+        T::to_structuring_element(self)
+    }
+}

@@ -1,0 +1,128 @@
+//! Elementwise operations: scalar operands, broadcasting, and the lowering of composites.
+
+use std::borrow::Cow;
+
+use super::{Axes, RawTensor, broadcast_shapes};
+use crate::backend::{BinaryOp, CompareOp, DynBuffer, Op, UnaryOp, View};
+use crate::error::bail;
+use crate::{DType, Result, Scalar};
+
+/// An operand without its static types.
+#[derive(Clone, Copy)]
+pub enum Argument<'a> {
+    Tensor(&'a RawTensor),
+    Scalar(Scalar),
+}
+
+impl<'a> From<&'a RawTensor> for Argument<'a> {
+    fn from(tensor: &'a RawTensor) -> Self {
+        Self::Tensor(tensor)
+    }
+}
+
+/// Broadcasts `operands` to one shape, and calls `then` with their views and that shape.
+#[inline]
+fn broadcast<const N: usize, T>(
+    operands: [&RawTensor; N],
+    then: impl FnOnce(&[View<'_, DynBuffer>], &[usize]) -> Result<T>,
+) -> Result<T> {
+    let first = operands[0].shape();
+    if operands[1..].iter().all(|operand| operand.shape().iter().eq(first)) {
+        return then(&operands.map(RawTensor::view), first);
+    }
+    let Some(shape) = operands.iter().try_fold(Axes::new(), |shape, next| broadcast_shapes(&shape, next.shape()))
+    else {
+        bail!(Shape, "the shapes of {} do not broadcast", operands.map(RawTensor::to_string).join(" and "));
+    };
+    let mut layouts = operands.map(|operand| operand.layout);
+    for layout in &mut layouts {
+        *layout = layout.broadcast_to(&shape)?;
+    }
+    then(&std::array::from_fn::<_, N, _>(|index| View { layout: &layouts[index], ..operands[index].view() }), &shape)
+}
+
+impl RawTensor {
+    /// The argument as a tensor of this one's device and dtype.
+    #[inline]
+    fn operand<'a>(&self, argument: Argument<'a>) -> Result<Cow<'a, Self>> {
+        match argument {
+            Argument::Tensor(tensor) => self.check_alike(tensor).map(|()| Cow::Borrowed(tensor)),
+            Argument::Scalar(value) => self.filled(self.shape(), self.dtype, value).map(Cow::Owned),
+        }
+    }
+
+    pub(crate) fn cast(&self, dtype: DType) -> Result<Self> {
+        if dtype == self.dtype {
+            return Ok(self.clone());
+        }
+        self.compute(&Op::Cast(dtype), &[self.view()], self.shape(), dtype)
+    }
+
+    pub(crate) fn unary(&self, op: UnaryOp) -> Result<Self> {
+        if op != UnaryOp::Not {
+            self.check_numeric()?;
+        }
+        self.compute(&Op::Unary(op), &[self.view()], self.shape(), self.dtype)
+    }
+
+    pub(crate) fn binary(&self, op: BinaryOp, other: Argument<'_>) -> Result<Self> {
+        if !matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::SaturatingSub) {
+            self.check_numeric()?;
+        }
+        broadcast([self, &*self.operand(other)?], |views, shape| {
+            self.compute(&Op::Binary(op), views, shape, self.dtype)
+        })
+    }
+
+    pub(crate) fn compare(&self, op: CompareOp, other: Argument<'_>) -> Result<Self> {
+        if let Argument::Scalar(value) = other
+            && !self.dtype.is_float()
+            && value.fit_dtype(self.dtype).is_err()
+        {
+            return self.compare_with_misfit(op, value);
+        }
+        broadcast([self, &*self.operand(other)?], |views, shape| {
+            self.compute(&Op::Compare(op), views, shape, DType::Bool)
+        })
+    }
+
+    /// Compares integers, exactly, with a number that none of them can equal: a fraction, NaN, or one out of range.
+    fn compare_with_misfit(&self, op: CompareOp, value: Scalar) -> Result<Self> {
+        let constant = |truth: bool| self.filled(self.shape(), DType::Bool, truth);
+        let floor = match value {
+            Scalar::Float(value) if value.is_nan() => return constant(op == CompareOp::NotEqual),
+            Scalar::Float(value) => value.floor() as i128,
+            _ => value.whole(),
+        };
+        let op = match op {
+            CompareOp::Equal | CompareOp::NotEqual => return constant(op == CompareOp::NotEqual),
+            CompareOp::Less | CompareOp::LessEqual => CompareOp::LessEqual,
+            CompareOp::Greater | CompareOp::GreaterEqual => CompareOp::Greater,
+        };
+        let [least, greatest] = Scalar::extremes(self.dtype).map(Scalar::whole);
+        if floor < least {
+            return constant(op == CompareOp::Greater);
+        }
+        self.compare(op, Argument::Scalar(Scalar::Int(floor.min(greatest))))
+    }
+
+    pub(crate) fn if_else(&self, if_true: &Self, if_false: Argument<'_>) -> Result<Self> {
+        self.check_same_device(if_true)?;
+        let operands = [self, if_true, &*if_true.operand(if_false)?];
+        broadcast(operands, |views, shape| self.compute(&Op::Where, views, shape, if_true.dtype))
+    }
+
+    /// Offers the composite `fused` to the backend, or else applies its two `steps` in turn.
+    pub(crate) fn fused(&self, fused: &Op, steps: [(BinaryOp, Argument<'_>); 2]) -> Result<Self> {
+        self.check_numeric()?;
+        let (first, second) = (self.operand(steps[0].1)?, self.operand(steps[1].1)?);
+        broadcast([self, &first, &second], |views, shape| {
+            if !shape.contains(&0)
+                && let Some(buffer) = self.device.offer(fused, views)?
+            {
+                return self.output(buffer, shape, self.dtype);
+            }
+            self.binary(steps[0].0, Argument::Tensor(&first))?.binary(steps[1].0, Argument::Tensor(&second))
+        })
+    }
+}

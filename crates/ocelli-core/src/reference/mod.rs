@@ -1,0 +1,133 @@
+//! The rules of every operation, as the plainest code possible. It shares no kernel with any other backend.
+
+mod elementwise;
+mod geometry;
+mod index;
+mod label;
+mod morph;
+mod nms;
+mod reduce;
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use crate::backend::{
+    Attempt, Backend, Kept, LabelSpec, Labels, MorphSpec, NmsInput, NmsSpec, Op, StatsColumns, StatsSpec, Stop, View,
+    VisionBackend,
+};
+use crate::host::try_collect;
+use crate::{Device, DeviceInfo, HostData, Primitive, Result, Scalar};
+
+/// The backend that defines every result. It is never tuned: other backends are tested against it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reference;
+
+impl Reference {
+    /// The reference device that the whole program shares.
+    pub fn device() -> Device<Self> {
+        static DEVICE: LazyLock<Device<Reference>> = LazyLock::new(|| Device::new(Reference));
+        DEVICE.clone()
+    }
+}
+
+type Input<'a> = View<'a, HostData>;
+
+impl Backend for Reference {
+    type Buffer = HostData;
+
+    fn info(&self) -> DeviceInfo {
+        DeviceInfo::new("reference", "host")
+    }
+
+    fn upload(&self, data: HostData) -> Result<HostData> {
+        Ok(data)
+    }
+
+    fn download(&self, buffer: &HostData, range: Range<usize>) -> Result<HostData> {
+        buffer.slice(range)
+    }
+
+    fn compute(&self, op: &Op, inputs: &[Input<'_>]) -> Attempt<HostData> {
+        let first = inputs[0];
+        Ok(match *op {
+            Op::Affine | Op::Clamp | Op::TopK { .. } => return Err(Stop::Declined("it is composite".into())),
+            Op::Copy => index::concat(&inputs[..1], 0),
+            Op::Cast(dtype) => HostData::from_scalars(dtype, scalars(first)?.into_iter()),
+            Op::Unary(op) => elementwise::unary(op, first),
+            Op::Binary(op) => elementwise::binary(op, first, inputs[1]),
+            Op::Compare(op) => elementwise::compare(op, first, inputs[1]),
+            Op::Where => elementwise::if_else(first, inputs[1], inputs[2]),
+            Op::Reduce { op, axes } => reduce::reduce(op, first, axes),
+            Op::ReduceLabels { op, capacity } => reduce::per_label(op, first, inputs[1], capacity),
+            Op::RunningCount => reduce::running_count(first),
+            Op::Histogram => reduce::histogram(first, inputs[1]),
+            Op::MatMul => reduce::matmul(first, inputs[1]),
+            Op::ArgSort { descending } => index::argsort(first, descending),
+            Op::Nonzero { capacity } => index::nonzero(first, capacity),
+            Op::Gather { axis } => index::gather(first, inputs[1], axis),
+            Op::Concat { axis } => index::concat(inputs, axis),
+            Op::Resize { size, interpolation } => geometry::resize(first, size, interpolation),
+            Op::Distance { spacing } => geometry::distance(first, spacing),
+            Op::MinAreaRects { capacity } => geometry::min_area_rects(first, capacity),
+            Op::BoxIou(format) => nms::box_iou(first, inputs[1], format),
+        }?)
+    }
+}
+
+impl VisionBackend for Reference {
+    fn label(&self, image: Input<'_>, spec: &LabelSpec) -> Attempt<Labels<HostData>> {
+        Ok(label::label(image, spec)?)
+    }
+
+    fn measure(&self, labels: Input<'_>, spec: &StatsSpec) -> Attempt<StatsColumns<HostData>> {
+        Ok(label::measure(&elements(labels)?, labels.dims(), spec)?)
+    }
+
+    fn morph(&self, image: Input<'_>, spec: &MorphSpec) -> Attempt<HostData> {
+        Ok(morph::morph(image, spec)?)
+    }
+
+    fn nms(&self, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
+        Ok(nms::nms(&input, spec)?)
+    }
+}
+
+/// The elements of `input` in row-major order, each passed through `convert`.
+fn read<T: Primitive, U>(input: Input<'_>, convert: impl Fn(T) -> U) -> Result<Vec<U>> {
+    let stored = input.buffer.as_slice::<T>()?;
+    try_collect(input.layout.offsets().map(|offset| convert(stored[offset])))
+}
+
+fn elements<T: Primitive>(input: Input<'_>) -> Result<Vec<T>> {
+    read(input, |element| element)
+}
+
+fn scalars(input: Input<'_>) -> Result<Vec<Scalar>> {
+    crate::dtype::each_dtype!(input.dtype, T => read::<T, _>(input, Scalar::from))
+}
+
+fn floats(input: Input<'_>) -> Result<Vec<f64>> {
+    crate::dtype::each_dtype!(input.dtype, T => read::<T, _>(input, |element| Scalar::from(element).cast()))
+}
+
+fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    try_collect(std::iter::repeat_n(value, len))
+}
+
+fn is_nan(value: Scalar) -> bool {
+    matches!(value, Scalar::Float(value) if value.is_nan())
+}
+
+/// The order of two values of one dtype; `None` if either is NaN.
+fn compare(a: Scalar, b: Scalar) -> Option<Ordering> {
+    match (a, b) {
+        (Scalar::Float(a), Scalar::Float(b)) => a.partial_cmp(&b),
+        _ => Some(a.whole().cmp(&b.whole())),
+    }
+}
+
+/// Whether `challenger` takes the place of `best`: by lying to the given `side` of it, or by being the first NaN.
+fn beats(challenger: Scalar, best: Scalar, side: Ordering) -> bool {
+    compare(challenger, best).map_or(!is_nan(best), |order| order == side)
+}

@@ -1,0 +1,84 @@
+//! Folds, counts and the matrix product.
+
+use std::cmp::Ordering::{Greater, Less};
+
+use super::{Input, beats, compare, elements, filled, scalars};
+use crate::backend::ReduceOp;
+use crate::{HostData, Result, Scalar};
+
+fn sum(values: impl Iterator<Item = Scalar>) -> Scalar {
+    values.fold(Scalar::Int(0), |sum, value| match value {
+        Scalar::Float(value) => Scalar::Float(sum.cast::<f64>() + value),
+        _ => Scalar::Int(sum.whole().wrapping_add(value.whole())),
+    })
+}
+
+/// The fold of `values`, or zero if there is none.
+fn fold(op: ReduceOp, values: &[Scalar]) -> Scalar {
+    let best = |side| {
+        (0..values.len()).fold(0, |best, next| if beats(values[next], values[best], side) { next } else { best })
+    };
+    match op {
+        _ if values.is_empty() => Scalar::Int(0),
+        ReduceOp::Sum => sum(values.iter().copied()),
+        ReduceOp::Mean => (sum(values.iter().copied()).cast::<f64>() / values.len() as f64).into(),
+        ReduceOp::Min => values[best(Less)],
+        ReduceOp::Max => values[best(Greater)],
+        ReduceOp::ArgMax => best(Greater).into(),
+    }
+}
+
+pub(super) fn reduce(op: ReduceOp, input: Input<'_>, axes: usize) -> Result<HostData> {
+    let folded = input.layout.shape().iter().rev().take(axes).product();
+    HostData::from_scalars(op.output_dtype(input.dtype), scalars(input)?.chunks(folded).map(|lane| fold(op, lane)))
+}
+
+/// The flat indices of each label's elements, for every image in turn: `[N, capacity]` lists.
+pub(super) fn members(labels: &[i32], images: usize, capacity: usize) -> Result<Vec<Vec<usize>>> {
+    let mut members = filled(Vec::new(), images * capacity)?;
+    for (index, &label) in labels.iter().enumerate() {
+        if (1..=capacity).contains(&(label as usize)) {
+            members[index / (labels.len() / images) * capacity + label as usize - 1].push(index);
+        }
+    }
+    Ok(members)
+}
+
+pub(super) fn per_label(op: ReduceOp, labels: Input<'_>, input: Input<'_>, capacity: usize) -> Result<HostData> {
+    let (members, values) = (members(&elements(labels)?, labels.layout.shape()[0], capacity)?, scalars(input)?);
+    let folds = members.iter().map(|indices| fold(op, &indices.iter().map(|&index| values[index]).collect::<Vec<_>>()));
+    HostData::from_scalars(op.output_dtype(input.dtype), folds)
+}
+
+pub(super) fn running_count(mask: Input<'_>) -> Result<HostData> {
+    let mut counts = super::read::<bool, _>(mask, i32::from)?;
+    for lane in counts.chunks_mut(mask.layout.shape()[mask.layout.rank() - 1]) {
+        for index in 1..lane.len() {
+            lane[index] += lane[index - 1];
+        }
+    }
+    Ok(counts.into())
+}
+
+pub(super) fn histogram(values: Input<'_>, edges: Input<'_>) -> Result<HostData> {
+    let edges = scalars(edges)?;
+    let mut counts = filled(0i32, edges.len())?;
+    for value in scalars(values)? {
+        counts[edges.partition_point(|&edge| compare(edge, value) != Some(Greater)) - 1] += 1;
+    }
+    Ok(counts.into())
+}
+
+pub(super) fn matmul(left: Input<'_>, right: Input<'_>) -> Result<HostData> {
+    let last = left.layout.rank() - 1;
+    let (rows, inner, columns) = (left.layout.shape()[last - 1], left.layout.shape()[last], right.layout.shape()[last]);
+    let (a, b) = (scalars(left)?, scalars(right)?);
+    let entry = |index: usize| {
+        let (row, column) = (index / columns, index % columns);
+        sum((0..inner).map(|k| match (a[row * inner + k], b[(row / rows * inner + k) * columns + column]) {
+            (Scalar::Float(a), Scalar::Float(b)) => Scalar::Float(a * b),
+            (a, b) => Scalar::Int(a.whole().wrapping_mul(b.whole())),
+        }))
+    };
+    HostData::from_scalars(left.dtype, (0..a.len() / inner * columns).map(entry))
+}

@@ -1,0 +1,54 @@
+//! How tensors and values are stored through `serde`: as host data, so that any device can take them later.
+//!
+//! A tensor is its dtype, its shape, and its row-major elements as little-endian bytes. Data comes back on the
+//! [`Reference`] device.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use crate::backend::Backend;
+use crate::{AnyTensor, DType, HostData, Reference, Result, Tensor, TensorKind};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Tensor")]
+struct Stored {
+    dtype: DType,
+    shape: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+/// Converts between the host's byte order and little-endian, in either direction.
+fn reorder(bytes: &mut [u8], dtype: DType) {
+    if cfg!(target_endian = "big") {
+        bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
+    }
+}
+
+impl<B: Backend, const D: usize, K: TensorKind> Serialize for Tensor<B, D, K> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut bytes = self.to_data().map_err(ser::Error::custom)?.as_bytes().to_vec();
+        reorder(&mut bytes, self.dtype());
+        Stored { dtype: self.dtype(), shape: self.shape().to_vec(), bytes }.serialize(serializer)
+    }
+}
+
+impl<'de, const D: usize, K: TensorKind> Deserialize<'de> for Tensor<Reference, D, K> {
+    fn deserialize<De: Deserializer<'de>>(deserializer: De) -> Result<Self, De::Error> {
+        let Stored { dtype, shape, mut bytes } = Stored::deserialize(deserializer)?;
+        reorder(&mut bytes, dtype);
+        let load = || AnyTensor::from_data(HostData::from_bytes(dtype, &bytes)?, shape, &Reference::device())?.typed();
+        load().map_err(de::Error::custom)
+    }
+}
+
+/// Stores a float as its shortest decimal text, because JSON has no NaN and no infinity.
+pub(crate) mod float_text {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{value:?}"))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,220 @@
+//! Elementwise arithmetic, as methods and as operators.
+
+use std::ops;
+
+use super::{ANY_RANK, Tensor};
+use crate::backend::{Backend, BinaryOp, Op, UnaryOp};
+use crate::error::ensure;
+use crate::raw::{Argument, RawTensor};
+use crate::{DType, Float, Numeric, Result, Scalar, TensorKind};
+
+/// The other side of an elementwise operation: a tensor or a number.
+///
+/// A tensor has the same device and dtype, at most the receiver's rank, and broadcasts by NumPy's rule. A number must
+/// [fit](Scalar::fit) the dtype, except in a comparison with integers, which is exact for any number.
+pub trait Operand<B, K>: AsArgument {}
+
+/// Seals [`Operand`].
+pub trait AsArgument {
+    fn as_argument(&self) -> Argument<'_>;
+}
+
+impl<B, const D: usize, K> Operand<B, K> for Tensor<B, D, K> {}
+impl<B, const D: usize, K> Operand<B, K> for &Tensor<B, D, K> {}
+impl<B, K, S: Into<Scalar> + Copy> Operand<B, K> for S {}
+
+impl<B, const D: usize, K> AsArgument for Tensor<B, D, K> {
+    fn as_argument(&self) -> Argument<'_> {
+        Argument::Tensor(&self.raw)
+    }
+}
+
+impl<B, const D: usize, K> AsArgument for &Tensor<B, D, K> {
+    fn as_argument(&self) -> Argument<'_> {
+        Argument::Tensor(&self.raw)
+    }
+}
+
+impl<S: Into<Scalar> + Copy> AsArgument for S {
+    fn as_argument(&self) -> Argument<'_> {
+        Argument::Scalar((*self).into())
+    }
+}
+
+impl<B: Backend, const D: usize, K: TensorKind> Tensor<B, D, K> {
+    /// An operand that leaves the result with this tensor's static rank.
+    #[inline]
+    pub(super) fn argument<'a>(&self, operand: &'a impl AsArgument) -> Result<Argument<'a>> {
+        let argument = operand.as_argument();
+        if let Argument::Tensor(other) = argument {
+            let fits = D == ANY_RANK || other.rank() <= D;
+            ensure!(fits, Shape, "{other} has more axes than {}; unsqueeze that or swap the two", self.raw);
+        }
+        Ok(argument)
+    }
+
+    #[inline]
+    pub(super) fn binary(&self, name: &'static str, op: BinaryOp, other: &impl AsArgument) -> Result<Self> {
+        Self::from_operation(name, || self.raw.binary(op, self.argument(other)?))
+    }
+
+    /// Converts each element to `E` as Rust's `as` does: integers wrap, floats saturate, and NaN gives 0.
+    ///
+    /// Anything but zero is true. A cast to `f16` or `bf16` goes through `f32`.
+    #[doc = example!("
+let x = Tensor::from_vec(vec![-1.5f32, 7.9, 300.0], [3], &device)?;
+assert_eq!(x.cast::<u8>()?.to_vec::<u8>()?, [0, 7, 255]);
+")]
+    pub fn cast<E: crate::Primitive<Kind: TensorKind>>(&self) -> Result<Tensor<B, D, E::Kind>> {
+        self.cast_to(E::DTYPE).map_err(|error| error.during("cast"))
+    }
+
+    /// As [`cast`](Self::cast), to a run-time dtype of the kind `L`.
+    #[doc = example!("
+let x: Tensor<_, 1> = Tensor::arange(0, 3, 1, &device)?.cast_to(DType::F16)?;
+assert_eq!(x.to_vec::<f32>()?, [0.0, 1.0, 2.0]);
+")]
+    pub fn cast_to<L: TensorKind>(&self, dtype: DType) -> Result<Tensor<B, D, L>> {
+        Tensor::from_operation("cast_to", || self.raw.cast(dtype))
+    }
+}
+
+macro_rules! unary_methods {
+    ($($(#[$doc:meta])* $name:ident: $op:ident, $input:literal => $output:literal;)+) => {$(
+        $(#[$doc])*
+        #[doc = example!(concat!(
+            "let x = Tensor::from_vec(vec!", $input, ", [2], &device)?;\n",
+            "assert_eq!(x.", stringify!($name), "()?.to_vec::<f64>()?, ", $output, ");"
+        ))]
+        pub fn $name(&self) -> Result<Self> {
+            Self::from_operation(stringify!($name), || self.raw.unary(UnaryOp::$op))
+        }
+    )+};
+}
+
+macro_rules! binary_methods {
+    ($($(#[$doc:meta])* $name:ident: $op:ident => $output:literal;)+) => {$(
+        $(#[$doc])*
+        #[doc = example!(concat!(
+            "let x = Tensor::from_vec(vec![7, -7], [2], &device)?;\n",
+            "assert_eq!(x.", stringify!($name), "(2)?.to_vec::<i32>()?, ", $output, ");"
+        ))]
+        pub fn $name(&self, other: impl Operand<B, K>) -> Result<Self> {
+            self.binary(stringify!($name), BinaryOp::$op, &other)
+        }
+    )+};
+}
+
+impl<B: Backend, const D: usize, K: Numeric> Tensor<B, D, K> {
+    binary_methods! {
+        /// `self + other`. Integers wrap.
+        add: Add => "[9, -5]";
+        /// `self - other`. Integers wrap.
+        sub: Sub => "[5, -9]";
+        /// `self * other`. Integers wrap.
+        mul: Mul => "[14, -14]";
+        /// `self / other`. Integers truncate toward zero, and give 0 for a division by zero.
+        div: Div => "[3, -3]";
+        /// The lesser of the two. NaN wins.
+        minimum: Minimum => "[2, -7]";
+        /// The greater of the two. NaN wins.
+        maximum: Maximum => "[7, 2]";
+    }
+
+    unary_methods! {
+        /// `-self`. Integers wrap.
+        neg: Neg, "[1.5, -2.0]" => "[-1.5, 2.0]";
+        /// The absolute value. The least signed integer stays as it is.
+        abs: Abs, "[1.5, -2.0]" => "[1.5, 2.0]";
+    }
+
+    /// `self * self`. Integers wrap.
+    #[doc = example!("assert_eq!(Tensor::arange(2, 4, 1, &device)?.sqr()?.to_vec::<i32>()?, [4, 9]);")]
+    pub fn sqr(&self) -> Result<Self> {
+        self.binary("sqr", BinaryOp::Mul, self)
+    }
+
+    /// `self * mul + add` in one pass. Each of the two steps is rounded.
+    #[doc = example!("assert_eq!(Tensor::arange(0, 3, 1, &device)?.affine(10, 1)?.to_vec::<i32>()?, [1, 11, 21]);")]
+    pub fn affine(&self, mul: impl Operand<B, K>, add: impl Operand<B, K>) -> Result<Self> {
+        Self::from_operation("affine", || {
+            self.raw.fused(&Op::Affine, [(BinaryOp::Mul, self.argument(&mul)?), (BinaryOp::Add, self.argument(&add)?)])
+        })
+    }
+
+    /// `self.maximum(low).minimum(high)` in one pass. NaN wins, and so does `high` where it is below `low`.
+    #[doc = example!("assert_eq!(Tensor::arange(0, 4, 1, &device)?.clamp(1, 2)?.to_vec::<i32>()?, [1, 1, 2, 2]);")]
+    pub fn clamp(&self, low: impl Operand<B, K>, high: impl Operand<B, K>) -> Result<Self> {
+        Self::from_operation("clamp", || {
+            let steps = [(BinaryOp::Maximum, self.argument(&low)?), (BinaryOp::Minimum, self.argument(&high)?)];
+            self.raw.fused(&Op::Clamp, steps)
+        })
+    }
+}
+
+impl<B: Backend, const D: usize> Tensor<B, D, Float> {
+    unary_methods! {
+        /// The square root.
+        sqrt: Sqrt, "[4.0, 0.25]" => "[2.0, 0.5]";
+        /// `e` to the power of each element.
+        exp: Exp, "[0.0, f64::NEG_INFINITY]" => "[1.0, 0.0]";
+        /// The natural logarithm.
+        log: Log, "[1.0, 0.0]" => "[0.0, f64::NEG_INFINITY]";
+        /// `1 / (1 + exp(-self))`.
+        sigmoid: Sigmoid, "[0.0, 100.0]" => "[0.5, 1.0]";
+        /// The nearest whole number, with ties to the even one.
+        round: Round, "[2.5, -0.7]" => "[2.0, -1.0]";
+    }
+}
+
+/// `value op tensor`, for a number on the left.
+fn reversed(value: Scalar, op: BinaryOp, tensor: &RawTensor) -> Result<RawTensor> {
+    tensor.filled(&[], tensor.dtype, value)?.binary(op, tensor.into())
+}
+
+macro_rules! operators {
+    ($($trait:ident::$name:ident),+) => {$(
+        operators!($trait::$name for Tensor<B, D, K>);
+        operators!($trait::$name for &Tensor<B, D, K>);
+    )+};
+    ($trait:ident::$name:ident for $tensor:ty) => {
+        impl<B: Backend, const D: usize, K: Numeric, R: Operand<B, K>> ops::$trait<R> for $tensor {
+            type Output = Result<Tensor<B, D, K>>;
+
+            fn $name(self, other: R) -> Self::Output {
+                self.binary(stringify!($name), BinaryOp::$trait, &other)
+            }
+        }
+
+        // One float and one integer type, so that a literal on the left needs no suffix.
+        operators!($trait::$name for f64, $tensor);
+        operators!($trait::$name for i64, $tensor);
+    };
+    ($trait:ident::$name:ident for $number:ty, $tensor:ty) => {
+        impl<B: Backend, const D: usize, K: Numeric> ops::$trait<$tensor> for $number {
+            type Output = Result<Tensor<B, D, K>>;
+
+            fn $name(self, tensor: $tensor) -> Self::Output {
+                Tensor::from_operation(stringify!($name), || reversed(self.into(), BinaryOp::$trait, &tensor.raw))
+            }
+        }
+    };
+}
+
+operators!(Add::add, Sub::sub, Mul::mul, Div::div);
+
+impl<B: Backend, const D: usize, K: Numeric> ops::Neg for &Tensor<B, D, K> {
+    type Output = Result<Tensor<B, D, K>>;
+
+    fn neg(self) -> Self::Output {
+        Tensor::neg(self)
+    }
+}
+
+impl<B: Backend, const D: usize, K: Numeric> ops::Neg for Tensor<B, D, K> {
+    type Output = Result<Self>;
+
+    fn neg(self) -> Result<Self> {
+        -&self
+    }
+}
