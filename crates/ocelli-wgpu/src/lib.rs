@@ -1,38 +1,53 @@
-//! Ocelli's wgpu backend.
+//! Ocelli's wgpu backend, for Vulkan, Metal and DirectX 12.
+//!
+//! [`Wgpu::device`] opens the best adapter. An application that has a wgpu device of its own passes it to
+//! [`Wgpu::adopt`], and moves buffers in and out with [`WgpuTensor`].
 
-use std::sync::{Arc, OnceLock};
+mod adapter;
+mod driver;
+mod interop;
 
-use cubecl::Runtime;
-use cubecl::wgpu::{MemoryConfiguration, RuntimeOptions, WgpuRuntime, WgpuSetup, init_device};
-use ocelli_core::{DeviceInfo, Error, ErrorKind, Result};
-use ocelli_cubecl::{Client, Gpu};
+use std::fmt;
+use std::sync::Arc;
 
-/// The wgpu backend.
-#[derive(Clone, Debug)]
+pub use interop::WgpuTensor;
+use ocelli_core::Result;
+use ocelli_cubecl::{Buffer, Gpu};
+/// The version of wgpu whose types this crate takes and gives.
+pub use wgpu;
+
+use crate::driver::WgpuDriver;
+
+/// The wgpu backend. A clone shares the hardware, and counts its own work from zero.
+#[derive(Clone)]
 pub struct Wgpu {
     gpu: Gpu,
+    driver: Arc<WgpuDriver>,
 }
 
 ocelli_cubecl::delegate_backend!(Wgpu);
 
 impl Wgpu {
-    /// The backend on the best adapter.
-    pub fn new() -> Result<Self> {
-        static BEST: OnceLock<Result<Wgpu>> = OnceLock::new();
-        let unavailable = |cause: String| Error::new(ErrorKind::Unavailable, cause);
-        let open = || {
-            let instance = wgpu::Instance::default();
-            let adapter = pollster::block_on(instance.request_adapter(&Default::default()));
-            let adapter = adapter.map_err(|cause| unavailable(cause.to_string()))?;
-            let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
-            let opened = pollster::block_on(adapter.request_device(&descriptor));
-            let (device, queue) = opened.map_err(|cause| unavailable(cause.to_string()))?;
-            let info = adapter.get_info();
-            let setup = WgpuSetup { instance, adapter, device, queue, backend: info.backend };
-            let options = RuntimeOptions { memory_config: MemoryConfiguration::ExclusivePages, tasks_max: 32 };
-            let client = WgpuRuntime::client(&init_device(setup, options));
-            Ok(Self { gpu: Gpu::new(Arc::new(Client(client)), DeviceInfo::new("wgpu", info.name)) })
-        };
-        BEST.get_or_init(open).clone()
+    /// The device that holds the tensors.
+    pub fn wgpu_device(&self) -> &wgpu::Device {
+        &self.driver.device
+    }
+
+    /// The queue that the work goes to.
+    pub fn wgpu_queue(&self) -> &wgpu::Queue {
+        &self.driver.queue
+    }
+
+    /// The wgpu buffer that starts with these elements, and may be longer, once all earlier work is submitted.
+    ///
+    /// Call it from a job of [`Gpu::enter`], and submit what uses it before the job ends: the memory is pooled.
+    pub(crate) fn raw(&self, buffer: &Buffer) -> Result<wgpu::Buffer> {
+        Ok(self.driver.resource(buffer.handle().clone())?.0)
+    }
+}
+
+impl fmt::Debug for Wgpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.gpu.fmt(f)
     }
 }

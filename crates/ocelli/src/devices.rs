@@ -1,7 +1,11 @@
 //! Opening devices, by type or by name.
 
 use ocelli_core::{Device, Dyn, Error, ErrorKind, Result};
+#[cfg(feature = "cuda")]
+pub use ocelli_cuda::Cuda;
 use ocelli_ndarray::Cpu;
+#[cfg(feature = "wgpu")]
+pub use ocelli_wgpu::{Wgpu, WgpuTensor};
 
 /// The names that [`open`] and [`devices`] know, whether or not this build has their backends.
 pub const BACKENDS: &[&str] = &["cpu", "wgpu", "cuda"];
@@ -9,6 +13,18 @@ pub const BACKENDS: &[&str] = &["cpu", "wgpu", "cuda"];
 /// The CPU. Fails only if the environment variable `OCELLI_SIMD` names no instruction set.
 pub fn cpu() -> Result<Device<Cpu>> {
     Cpu::device()
+}
+
+/// The best wgpu adapter, as [`Wgpu::device`], with the CPU backend to compute what it declines.
+#[cfg(feature = "wgpu")]
+pub fn wgpu() -> Result<Device<Wgpu>> {
+    backed_by_cpu(Wgpu::device()?)
+}
+
+/// The first CUDA card, as [`Cuda::device`], with the CPU backend to compute what it declines.
+#[cfg(feature = "cuda")]
+pub fn cuda() -> Result<Device<Cuda>> {
+    backed_by_cpu(Cuda::device()?)
 }
 
 /// The best device of the backend that is named at run time.
@@ -22,13 +38,29 @@ pub fn cpu() -> Result<Device<Cpu>> {
 pub fn open(backend: &str) -> Result<Device<Dyn>> {
     match backend {
         "cpu" => Ok(cpu()?.erase()),
+        #[cfg(feature = "wgpu")]
+        "wgpu" => Ok(wgpu()?.erase()),
+        #[cfg(feature = "cuda")]
+        "cuda" => Ok(cuda()?.erase()),
         _ => Err(missing(backend)),
     }
 }
 
 /// Every device of the named backend, the best first. It fails as [`open`] does.
 pub fn devices(backend: &str) -> Result<Vec<Device<Dyn>>> {
-    open(backend).map(|device| vec![device])
+    match backend {
+        #[cfg(feature = "wgpu")]
+        "wgpu" => Wgpu::devices()?.iter().map(Device::erase).map(backed_by_cpu).collect(),
+        #[cfg(feature = "cuda")]
+        "cuda" => Cuda::devices()?.iter().map(Device::erase).map(backed_by_cpu).collect(),
+        _ => Ok(vec![open(backend)?]),
+    }
+}
+
+#[cfg(any(feature = "wgpu", feature = "cuda"))]
+fn backed_by_cpu<B: ocelli_core::Backend>(device: Device<B>) -> Result<Device<B>> {
+    device.set_fallback_backend(cpu()?.backend().clone());
+    Ok(device)
 }
 
 fn missing(backend: &str) -> Error {
