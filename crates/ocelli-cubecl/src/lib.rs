@@ -8,6 +8,7 @@
 
 mod argument;
 mod backend;
+mod bits;
 mod buffer;
 mod distance;
 mod driver;

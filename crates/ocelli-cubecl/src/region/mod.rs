@@ -1,19 +1,12 @@
-#![allow(unused)]
-use crate::gpu::Input;
-use crate::{Buffer, Gpu};
-use ocelli_core::{backend::*, *};
-pub(crate) fn reduce(
-    gpu: &Gpu,
-    labels: Input<'_>,
-    values: Input<'_>,
-    op: ReduceOp,
-    capacity: usize,
-) -> Attempt<Buffer> {
-    Err(Stop::UNSUPPORTED)
-}
-pub(crate) fn min_area_rects(gpu: &Gpu, labels: Input<'_>, capacity: usize) -> Attempt<Buffer> {
-    Err(Stop::UNSUPPORTED)
-}
-pub(crate) fn measure(gpu: &Gpu, labels: Input<'_>, spec: &StatsSpec) -> Attempt<StatsColumns<Buffer>> {
-    Err(Stop::UNSUPPORTED)
-}
+//! What is measured for each label: statistics, folds of a second tensor, and least rectangles.
+
+mod calipers;
+mod hull;
+mod measure;
+mod reduce;
+mod strips;
+mod wide;
+
+pub(crate) use hull::min_area_rects;
+pub(crate) use measure::measure;
+pub(crate) use reduce::reduce;

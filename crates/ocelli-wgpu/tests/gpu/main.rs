@@ -2,6 +2,7 @@
 
 mod device;
 mod ops;
+mod vision;
 
 use ocelli_core::{Device, FallbackPolicy};
 use ocelli_wgpu::Wgpu;

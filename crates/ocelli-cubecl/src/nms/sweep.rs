@@ -1,0 +1,157 @@
+//! Lets the boxes that a chunk has kept suppress all later candidates.
+//!
+//! A cube takes a group of candidates, and first finds the kept boxes that meet the bounds of the whole group. Only
+//! those are tested against each candidate. In a long list the groups follow a Z-order curve, so their bounds are
+//! small and most pairs are never formed.
+
+use cubecl::prelude::*;
+use ocelli_core::{DType, Result};
+
+use super::overlap::{Bounds, Test, collide};
+use super::{Batch, LIVE, MAX_CHUNK, SUPPRESSED};
+use crate::argument::{Const, scalars};
+use crate::element::{from_order_key, order_key};
+use crate::launch::{Grid, UNITS};
+use crate::ops::sort::sort_rows;
+use crate::{Buffer, Gpu};
+
+/// The cubes that fill a large card. With fewer groups than this, several cubes share a group's kept boxes.
+const BUSY_CUBES: usize = 1024;
+
+scalars! {
+    /// The candidates after a chunk.
+    pub(super) struct Rest {
+        /// The first rank.
+        start: usize,
+        /// 1 if groups are taken from the order by place, which holds the earlier ranks too.
+        is_placed: u32,
+        groups: usize,
+        /// The cubes for each group.
+        shares: usize,
+    }
+}
+
+impl Rest {
+    pub(super) fn new(batch: Batch, start: usize, is_placed: bool) -> Self {
+        let groups = (batch.candidates - if is_placed { 0 } else { start }).div_ceil(UNITS);
+        let shares = (BUSY_CUBES / (batch.images * groups)).clamp(1, batch.chunk / UNITS);
+        Self { start, is_placed: is_placed.into(), groups, shares }
+    }
+}
+
+/// Each image's ranks along a Z-order curve.
+pub(super) fn places(gpu: &Gpu, records: &Buffer, batch: Batch, is_rotated: bool) -> Result<Buffer> {
+    let mut keys = gpu.alloc(DType::U32, batch.images * batch.candidates)?;
+    gpu.launch(place_keys::expand, Grid::units(keys.len), (records, &mut keys, Const(is_rotated)))?;
+    Ok(sort_rows(gpu, keys, batch.images, batch.candidates)?.indices)
+}
+
+/// The curve runs over the floats' own leading bits, so it needs no scale and no outlier can squeeze it.
+#[cube]
+fn place_keys(records: &Array<u32>, keys: &mut Array<u32>, #[comptime] is_rotated: bool) {
+    if ABSOLUTE_POS < keys.len() {
+        let bounds = Bounds::read(records, ABSOLUTE_POS, is_rotated);
+        keys[ABSOLUTE_POS] = (spread(key_of(bounds.bottom) >> 16) << 1) | spread(key_of(bounds.right) >> 16);
+    }
+}
+
+/// Moves bit `i` of 16 to bit `2 i`.
+#[cube]
+fn spread(half: u32) -> u32 {
+    let bytes = (half | (half << 8)) & 0x00ff_00ff;
+    let nibbles = (bytes | (bytes << 4)) & 0x0f0f_0f0f;
+    let pairs = (nibbles | (nibbles << 2)) & 0x3333_3333;
+    (pairs | (pairs << 1)) & 0x5555_5555
+}
+
+#[cube]
+fn key_of(value: f32) -> u32 {
+    order_key(u32::reinterpret(value), DType::F32)
+}
+
+#[cube]
+fn value_of(key: u32) -> f32 {
+    f32::reinterpret(from_order_key(key, DType::F32))
+}
+
+/// Tests the candidates from `rest.start` on against the kept boxes `earlier_counts..counts`.
+#[cube]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes everything as a parameter")]
+pub(super) fn suppress_rest(
+    records: &Array<u32>,
+    places: &Array<u32>,
+    kept_ranks: &Array<u32>,
+    earlier_counts: &Array<u32>,
+    counts: &Array<u32>,
+    states: &mut Array<u32>,
+    batch: Batch,
+    rest: Rest,
+    test: Test,
+    #[comptime] is_rotated: bool,
+) {
+    // The group's bounds as keys, of which the least two are inverted so that all four are a maximum.
+    let extremes = SharedMemory::<Atomic<u32>>::new(4usize);
+    let near_counts = SharedMemory::<Atomic<u32>>::new(MAX_CHUNK / UNITS);
+    let mut near = SharedMemory::<u32>::new(UNITS);
+    let unit = UNIT_POS as usize;
+    let image = CUBE_POS / rest.shares / rest.groups;
+    let count = counts[image] as usize;
+    let first_kept = earlier_counts[image] as usize + CUBE_POS % rest.shares * UNITS;
+    if image >= batch.images || count >= batch.capacity || first_kept >= count {
+        terminate!();
+    }
+    if unit < MAX_CHUNK / UNITS {
+        extremes[unit % 4].store(0u32);
+        near_counts[unit].store(0u32);
+    }
+    sync_cube();
+
+    let first = image * batch.candidates;
+    let member = CUBE_POS / rest.shares % rest.groups * UNITS + unit;
+    let rank = select(rest.is_placed != 0, places[first + member] as usize, rest.start + member);
+    let is_listed = member < batch.candidates && rank >= rest.start && rank < batch.candidates;
+    let mut is_live = is_listed && states[first + rank] == LIVE;
+    let own = Bounds::read(records, first + rank, is_rotated);
+    if is_live {
+        extremes[0].fetch_max(!key_of(own.left));
+        extremes[1].fetch_max(!key_of(own.top));
+        extremes[2].fetch_max(key_of(own.right));
+        extremes[3].fetch_max(key_of(own.bottom));
+    }
+    sync_cube();
+    let right = extremes[2].load();
+    if right == 0 {
+        terminate!();
+    }
+    let group = Bounds {
+        left: value_of(!extremes[0].load()),
+        top: value_of(!extremes[1].load()),
+        right: value_of(right),
+        bottom: value_of(extremes[3].load()),
+    };
+
+    for round in 0..(count - first_kept).div_ceil(rest.shares * UNITS) {
+        let position = first_kept + round * rest.shares * UNITS + unit;
+        let kept = first + kept_ranks[image * batch.capacity + position] as usize;
+        if position < count && group.meets(Bounds::read(records, kept, is_rotated)) {
+            let place = near_counts[round].fetch_add(1u32);
+            near[place as usize] = kept as u32;
+        }
+        sync_cube();
+        if is_live {
+            let near_count = near_counts[round].load() as usize;
+            for index in 0..near_count {
+                let other = near[index] as usize;
+                // `&&` evaluates both its sides in a kernel.
+                if own.meets(Bounds::read(records, other, is_rotated)) {
+                    is_live = !collide(records, other, first + rank, test, is_rotated);
+                }
+                if !is_live {
+                    states[first + rank] = SUPPRESSED;
+                    break;
+                }
+            }
+        }
+        sync_cube();
+    }
+}
