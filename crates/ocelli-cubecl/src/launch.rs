@@ -4,7 +4,8 @@
 //! client, take buffers only through `unsafe`, and are compiled again for each runtime in each program.
 //!
 //! Array accesses are checked: a read out of bounds gives zero and such a write is dropped. Atomics are clamped to the
-//! last word, and shared memory is neither checked nor zeroed.
+//! last word, and shared memory is neither checked nor zeroed. A `match` in a kernel must have no guards, because
+//! `#[cube]` drops them without a word.
 
 use std::any::type_name;
 use std::sync::Arc;

@@ -158,14 +158,19 @@ fn map_words(
 
 #[cube]
 fn of_one(a: u32, option: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
-    let sign = comptime!(sign_bit(dtype));
-    match function {
-        Function::SortKey => sort_key(a, dtype) ^ option,
-        Function::Neg if dtype.is_float() => a ^ sign,
-        Function::Abs if dtype.is_float() => a & comptime!(sign - 1),
-        Function::Neg => 0 - a,
-        Function::Abs => select(is_negative(a, dtype), 0 - a, a),
-        _ => round_to(of_float(widen(a, dtype), function), dtype),
+    if comptime!(function == Function::SortKey) {
+        sort_key(a, dtype) ^ option
+    } else if comptime!(dtype.is_float()) {
+        match function {
+            Function::Neg => a ^ comptime!(sign_bit(dtype)),
+            Function::Abs => a & comptime!(sign_bit(dtype) - 1),
+            _ => round_to(of_float(widen(a, dtype), function), dtype),
+        }
+    } else {
+        match function {
+            Function::Neg => 0 - a,
+            _ => magnitude(a, dtype),
+        }
     }
 }
 
@@ -215,10 +220,29 @@ fn of_two(a: u32, b: u32, option: u32, #[comptime] function: Function, #[comptim
             let order = select(first < second, LESS, select(first == second, EQUAL, GREATER));
             u32::cast_from((select(is_nan(a, dtype) || is_nan(b, dtype), UNORDERED, order) & option) != 0)
         }
-        Function::Add if dtype.is_float() => from_f32(to_f32(a, dtype) + to_f32(b, dtype), dtype),
-        Function::Sub if dtype.is_float() => from_f32(to_f32(a, dtype) - to_f32(b, dtype), dtype),
-        Function::Mul if dtype.is_float() => from_f32(to_f32(a, dtype) * to_f32(b, dtype), dtype),
-        Function::Div if dtype.is_float() => from_f32(to_f32(a, dtype) / to_f32(b, dtype), dtype),
+        _ => {
+            if comptime!(dtype.is_float()) {
+                from_f32(of_floats(to_f32(a, dtype), to_f32(b, dtype), function), dtype)
+            } else {
+                of_integers(a, b, function, dtype)
+            }
+        }
+    }
+}
+
+#[cube]
+fn of_floats(a: f32, b: f32, #[comptime] function: Function) -> f32 {
+    match function {
+        Function::Add => a + b,
+        Function::Sub => a - b,
+        Function::Mul => a * b,
+        _ => a / b,
+    }
+}
+
+#[cube]
+fn of_integers(a: u32, b: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
+    match function {
         Function::Add => a + b,
         Function::Sub => a - b,
         Function::Mul => a * b,
@@ -227,11 +251,14 @@ fn of_two(a: u32, b: u32, option: u32, #[comptime] function: Function, #[comptim
             let quotient = magnitude(a, dtype) / magnitude(b, dtype).max(1);
             select(b == 0, 0u32, select(is_negative(a ^ b, dtype), 0 - quotient, quotient))
         }
-        Function::SaturatingSub if dtype.is_signed() => {
-            let overflows = is_negative((a ^ b) & (a ^ (a - b)), dtype);
-            select(overflows, comptime!(sign_bit(dtype) - 1) + u32::cast_from(is_negative(a, dtype)), a - b)
+        _ => {
+            if comptime!(dtype.is_signed()) {
+                let overflows = is_negative((a ^ b) & (a ^ (a - b)), dtype);
+                select(overflows, comptime!(sign_bit(dtype) - 1) + u32::cast_from(is_negative(a, dtype)), a - b)
+            } else {
+                a.max(b) - b
+            }
         }
-        _ => a.max(b) - b,
     }
 }
 

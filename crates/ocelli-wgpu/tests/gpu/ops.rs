@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ocelli_core::backend::{Backend, BinaryOp, CompareOp, Op, ReduceOp, UnaryOp, View, match_dtype};
-use ocelli_core::{DType, HostData, Interpolation, Layout, Reference, Scalar};
+use ocelli_core::{DType, HostData, Interpolation, Layout, Reference, Result, Scalar, Tensor};
 use ocelli_wgpu::Wgpu;
 
 type Operand = (HostData, Layout);
@@ -118,10 +118,12 @@ fn float_functions_are_right_at_the_ends_of_their_domains() {
 }
 
 #[test]
-fn an_affine_map_rounds_its_product() {
+fn an_affine_map_rounds_its_product() -> Result<()> {
     let mut rng = Rng::with_seed(1);
-    let mut operand = || dense((0..1000).map(|_| rng.f32() + 1.0).collect::<Vec<_>>().into(), &[1000]);
-    check(Op::Affine, &[operand(), operand(), operand()]);
+    let values: Vec<f32> = (0..1000).map(|_| rng.f32()).collect();
+    let mapped = Tensor::from_slice(&values, [1000], &crate::fresh_device())?.affine(0.1f32, -0.05f32)?;
+    assert!(mapped.to_vec::<f32>()?.into_iter().eq(values.iter().map(|value| value * 0.1 - 0.05)));
+    Ok(())
 }
 
 #[test]
