@@ -1,16 +1,18 @@
 //! Ocelli's wgpu backend, for Vulkan, Metal and DirectX 12.
 //!
 //! [`Wgpu::device`] opens the best adapter. An application that has a wgpu device of its own passes it to
-//! [`Wgpu::adopt`], and moves buffers in and out with [`WgpuTensor`].
+//! [`Wgpu::adopt`], and moves buffers in and out with [`WgpuTensor`]. [`Kernel`] runs your own WGSL or SPIR-V.
 
 mod adapter;
 mod driver;
 mod interop;
+mod kernel;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use interop::WgpuTensor;
+pub use kernel::{Kernel, KernelSource};
 use ocelli_core::Result;
 use ocelli_cubecl::{Buffer, Gpu};
 /// The version of wgpu whose types this crate takes and gives.

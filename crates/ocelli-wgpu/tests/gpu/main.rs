@@ -1,6 +1,7 @@
 //! The wgpu backend's tests. They are one program, so that each kernel is compiled once. Without an adapter they fail.
 
 mod device;
+mod kernel;
 mod ops;
 mod vision;
 

@@ -1,7 +1,0 @@
-//! TIFF pictures and stacks, of any dtype.
-
-mod read;
-mod write;
-
-pub use read::read;
-pub use write::write;
