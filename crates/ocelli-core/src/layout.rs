@@ -1,11 +1,15 @@
 //! Where a tensor's elements lie in its buffer. All stride arithmetic is here.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 
 use crate::Result;
 use crate::error::{bail, ensure};
 use crate::limits::{MAX_ELEMENTS, MAX_RANK};
+
+/// A shape, or an order of axes.
+pub(crate) type Axes = smallvec::SmallVec<[usize; MAX_RANK]>;
 
 /// A shape, a signed stride per axis and an offset, all counted in elements.
 ///
@@ -240,6 +244,18 @@ impl Layout {
             stride *= shape[axis] as isize;
         }
         Ok(Some(Self { offset: self.offset, ..layout }))
+    }
+
+    /// The axes from the longest stride to the shortest, if the layouts agree on that order and it is not row-major.
+    pub(crate) fn memory_order(layouts: &[Self]) -> Option<Axes> {
+        let follows = |layout: &Self, order: &Axes| {
+            let steps = order.iter().filter(|&&axis| layout.shape[axis] > 1).map(|&axis| layout.strides[axis]);
+            steps.filter(|&step| step != 0).is_sorted_by_key(|step| Reverse(step.unsigned_abs()))
+        };
+        let mut order: Axes = (0..layouts.first()?.rank).collect();
+        let odd_one = layouts.iter().find(|layout| !follows(layout, &order))?;
+        order.sort_by_key(|&axis| Reverse(odd_one.strides[axis].unsigned_abs()));
+        layouts.iter().all(|layout| follows(layout, &order)).then_some(order)
     }
 
     /// The size of `axis`, or an error if there is no such axis.

@@ -1,5 +1,6 @@
 //! Ocelli's CPU backend: ndarray in and out, vector instructions chosen at run time, and rayon's threads.
 
+mod arrays;
 mod cpu;
 mod dense;
 mod distance;
@@ -14,5 +15,7 @@ mod simd;
 #[cfg(test)]
 mod testing;
 
+pub use arrays::{AsNdarray, IntoNdarray, IntoTensor};
 pub use cpu::Cpu;
+pub use ndarray;
 pub use simd::SimdLevel;

@@ -31,7 +31,7 @@ mod devices;
 
 pub use devices::*;
 pub use ocelli_core::*;
-pub use ocelli_ndarray::{Cpu, SimdLevel};
+pub use ocelli_ndarray::{AsNdarray, Cpu, IntoNdarray, IntoTensor, SimdLevel, ndarray};
 
 /// What most programs need, for `use ocelli::prelude::*`.
 pub mod prelude {
@@ -40,5 +40,5 @@ pub mod prelude {
         Float, Int, Interpolation, MorphOptions, Morphology, Nms, NmsOptions, Result, SortOrder, StatsOptions,
         StructuringElement, Tensor, VisionBackend,
     };
-    pub use ocelli_ndarray::Cpu;
+    pub use ocelli_ndarray::{AsNdarray, Cpu, IntoNdarray, IntoTensor};
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Axes, RawTensor, broadcast_shapes};
 use crate::backend::{BinaryOp, CompareOp, DynBuffer, Op, UnaryOp, View};
 use crate::error::bail;
-use crate::{DType, Result, Scalar};
+use crate::{DType, Layout, Result, Scalar};
 
 /// An operand without its static types.
 #[derive(Clone, Copy)]
@@ -20,15 +20,18 @@ impl<'a> From<&'a RawTensor> for Argument<'a> {
     }
 }
 
-/// Broadcasts `operands` to one shape, and calls `then` with their views and that shape.
+/// Broadcasts `operands` to one shape, and has `compute` make the result from their views and that shape.
+///
+/// If the operands all lie in another order of axes than row-major, they are handed over in that order, and the
+/// result keeps it. So no backend transposes them.
 #[inline]
-fn broadcast<const N: usize, T>(
+fn elementwise<const N: usize>(
     operands: [&RawTensor; N],
-    then: impl FnOnce(&[View<'_, DynBuffer>], &[usize]) -> Result<T>,
-) -> Result<T> {
+    compute: impl Fn(&[View<'_, DynBuffer>], &[usize]) -> Result<RawTensor>,
+) -> Result<RawTensor> {
     let first = operands[0].shape();
-    if operands[1..].iter().all(|operand| operand.shape().iter().eq(first)) {
-        return then(&operands.map(RawTensor::view), first);
+    if operands[0].layout.is_contiguous() && operands[1..].iter().all(|operand| operand.shape().iter().eq(first)) {
+        return compute(&operands.map(RawTensor::view), first);
     }
     let Some(shape) = operands.iter().try_fold(Axes::new(), |shape, next| broadcast_shapes(&shape, next.shape()))
     else {
@@ -38,7 +41,18 @@ fn broadcast<const N: usize, T>(
     for layout in &mut layouts {
         *layout = layout.broadcast_to(&shape)?;
     }
-    then(&std::array::from_fn::<_, N, _>(|index| View { layout: &layouts[index], ..operands[index].view() }), &shape)
+    let run = |layouts: &[Layout; N]| {
+        let views: [_; N] = std::array::from_fn(|index| View { layout: &layouts[index], ..operands[index].view() });
+        compute(&views, layouts[0].shape())
+    };
+    let Some(order) = Layout::memory_order(&layouts) else { return run(&layouts) };
+    for layout in &mut layouts {
+        *layout = layout.permute(&order)?;
+    }
+    let mut back = order.clone();
+    order.iter().enumerate().for_each(|(new, &old)| back[old] = new);
+    let result = run(&layouts)?;
+    Ok(RawTensor { layout: result.layout.permute(&back)?, ..result })
 }
 
 impl RawTensor {
@@ -55,21 +69,21 @@ impl RawTensor {
         if dtype == self.dtype {
             return Ok(self.clone());
         }
-        self.compute(&Op::Cast(dtype), &[self.view()], self.shape(), dtype)
+        elementwise([self], |views, shape| self.compute(&Op::Cast(dtype), views, shape, dtype))
     }
 
     pub(crate) fn unary(&self, op: UnaryOp) -> Result<Self> {
         if op != UnaryOp::Not {
             self.check_numeric()?;
         }
-        self.compute(&Op::Unary(op), &[self.view()], self.shape(), self.dtype)
+        elementwise([self], |views, shape| self.compute(&Op::Unary(op), views, shape, self.dtype))
     }
 
     pub(crate) fn binary(&self, op: BinaryOp, other: Argument<'_>) -> Result<Self> {
         if !matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::SaturatingSub) {
             self.check_numeric()?;
         }
-        broadcast([self, &*self.operand(other)?], |views, shape| {
+        elementwise([self, &*self.operand(other)?], |views, shape| {
             self.compute(&Op::Binary(op), views, shape, self.dtype)
         })
     }
@@ -81,7 +95,7 @@ impl RawTensor {
         {
             return self.compare_with_misfit(op, value);
         }
-        broadcast([self, &*self.operand(other)?], |views, shape| {
+        elementwise([self, &*self.operand(other)?], |views, shape| {
             self.compute(&Op::Compare(op), views, shape, DType::Bool)
         })
     }
@@ -109,20 +123,21 @@ impl RawTensor {
     pub(crate) fn if_else(&self, if_true: &Self, if_false: Argument<'_>) -> Result<Self> {
         self.check_same_device(if_true)?;
         let operands = [self, if_true, &*if_true.operand(if_false)?];
-        broadcast(operands, |views, shape| self.compute(&Op::Where, views, shape, if_true.dtype))
+        elementwise(operands, |views, shape| self.compute(&Op::Where, views, shape, if_true.dtype))
     }
 
     /// Offers the composite `fused` to the backend, or else applies its two `steps` in turn.
     pub(crate) fn fused(&self, fused: &Op, steps: [(BinaryOp, Argument<'_>); 2]) -> Result<Self> {
         self.check_numeric()?;
         let (first, second) = (self.operand(steps[0].1)?, self.operand(steps[1].1)?);
-        broadcast([self, &first, &second], |views, shape| {
+        elementwise([self, &first, &second], |views, shape| {
             if !shape.contains(&0)
                 && let Some(buffer) = self.device.offer(fused, views)?
             {
                 return self.output(buffer, shape, self.dtype);
             }
-            self.binary(steps[0].0, Argument::Tensor(&first))?.binary(steps[1].0, Argument::Tensor(&second))
+            let half = self.compute(&Op::Binary(steps[0].0), &views[..2], shape, self.dtype)?;
+            self.compute(&Op::Binary(steps[1].0), &[half.view(), views[2]], shape, self.dtype)
         })
     }
 }

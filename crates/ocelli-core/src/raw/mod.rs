@@ -8,18 +8,15 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use elementwise::Argument;
-use smallvec::SmallVec;
 
 use crate::backend::{Backend, DynBuffer, Op, View};
 use crate::device::RawDevice;
 use crate::dtype::each_dtype;
 use crate::error::ensure;
 use crate::host::try_collect;
+use crate::layout::Axes;
 use crate::limits::MAX_INDEXED;
 use crate::{DType, HostData, Layout, Result, Scalar};
-
-/// A shape, or an order of axes.
-pub(crate) type Axes = SmallVec<[usize; crate::limits::MAX_RANK]>;
 
 /// A view of a shared buffer. It displays as its dtype and shape, as in `f32[2, 3]`.
 #[derive(Clone)]

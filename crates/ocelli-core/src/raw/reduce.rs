@@ -3,7 +3,7 @@
 use super::{Axes, RawTensor, broadcast_shapes};
 use crate::backend::{Op, ReduceOp};
 use crate::error::{bail, ensure};
-use crate::{DType, Result, Scalar};
+use crate::{DType, Layout, Result, Scalar};
 
 impl RawTensor {
     /// Folds `axis`, which stays with size 1, or else everything, into rank 0. `identity` is the fold of nothing.
@@ -11,7 +11,14 @@ impl RawTensor {
         let moved;
         let (input, axes, shape) = match axis {
             None if self.rank() == 0 => return self.unsqueeze(0)?.reduce(op, None, identity),
-            None => (self, self.rank(), Axes::new()),
+            // Only a position depends on the order in which the elements are visited.
+            None => match Layout::memory_order(std::slice::from_ref(&self.layout)).filter(|_| op != ReduceOp::ArgMax) {
+                Some(order) => {
+                    moved = self.with_layout(self.layout.permute(&order)?);
+                    (&moved, self.rank(), Axes::new())
+                }
+                None => (self, self.rank(), Axes::new()),
+            },
             Some(axis) => {
                 moved = self.move_axis(axis, self.rank().saturating_sub(1))?;
                 (&moved, 1, self.shape_with(axis, 1))

@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use super::{Shape, Tensor};
 use crate::backend::Backend;
 use crate::error::ensure;
-use crate::raw::Axes;
+use crate::layout::Axes;
 use crate::{Layout, Result, TensorKind};
 
 impl<B: Backend, const D: usize, K: TensorKind> Tensor<B, D, K> {

@@ -1,0 +1,167 @@
+//! Conversions between tensors and ndarray's arrays, without a copy where the layout allows it.
+
+use ndarray::{Array, ArrayView, Dim, Dimension, IxDyn, ShapeBuilder, StrideShape};
+use ocelli_core::{ANY_RANK, Backend, Device, Error, ErrorKind, Layout, Primitive, Result, Tensor, TensorKind};
+
+use crate::Cpu;
+
+/// An array that can become a tensor of rank `D`: its own rank, or [`ANY_RANK`] for a dynamic one.
+pub trait IntoTensor<const D: usize, K>: Sealed {
+    /// The array as a tensor on `device`.
+    ///
+    /// On the CPU, an owned array keeps its memory and its layout. A view is copied once.
+    ///
+    /// ```
+    /// use ocelli_ndarray::{Cpu, IntoNdarray, IntoTensor, ndarray::array};
+    ///
+    /// let pixels = array![[1u8, 2, 3], [4, 5, 6]].reversed_axes();
+    /// let address = pixels.as_ptr();
+    /// let back = pixels.into_tensor(&Cpu::device()?)?.into_ndarray::<u8>()?;
+    /// assert_eq!(back, array![[1, 4], [2, 5], [3, 6]]);
+    /// assert_eq!(back.as_ptr(), address);
+    /// # Ok::<(), ocelli_core::Error>(())
+    /// ```
+    fn into_tensor<B: Backend>(self, device: &Device<B>) -> Result<Tensor<B, D, K>>;
+}
+
+/// A tensor that can become an array.
+pub trait IntoNdarray: Sealed {
+    /// The array's dimension: that of the tensor's rank, or a dynamic one for [`ANY_RANK`].
+    type Dim: Dimension;
+
+    /// The tensor as an array of exactly its dtype.
+    ///
+    /// A CPU tensor that is its buffer's only user and fills it, in any order of axes, gives that memory away.
+    fn into_ndarray<E: Primitive>(self) -> Result<Array<E, Self::Dim>>;
+}
+
+/// A CPU tensor, which an array view can borrow.
+pub trait AsNdarray: IntoNdarray {
+    /// A view of the elements where they lie, of exactly the tensor's dtype.
+    ///
+    /// ```
+    /// use ocelli_ndarray::{AsNdarray, Cpu, ndarray::array};
+    ///
+    /// let reversed = ocelli_core::Tensor::arange(0, 3, 1, &Cpu::device()?)?.flip(0)?;
+    /// assert_eq!(reversed.as_ndarray::<i32>()?, array![2, 1, 0]);
+    /// # Ok::<(), ocelli_core::Error>(())
+    /// ```
+    fn as_ndarray<E: Primitive>(&self) -> Result<ArrayView<'_, E, Self::Dim>>;
+}
+
+pub trait Sealed {}
+
+impl<E, I> Sealed for Array<E, I> {}
+impl<E, I> Sealed for ArrayView<'_, E, I> {}
+impl<B, const D: usize, K> Sealed for Tensor<B, D, K> {}
+
+macro_rules! ranks {
+    ($($rank:expr => $dim:ty),+) => {$(
+        impl<E: Primitive<Kind: TensorKind>> IntoTensor<{ $rank }, E::Kind> for Array<E, $dim> {
+            fn into_tensor<B: Backend>(self, device: &Device<B>) -> Result<Tensor<B, { $rank }, E::Kind>> {
+                let (shape, strides) = (self.shape().to_vec(), self.strides().to_vec());
+                let (values, offset) = self.into_raw_vec_and_offset();
+                Tensor::from_strided(values.into(), Layout::new(&shape, &strides, offset.unwrap_or(0))?, device)
+            }
+        }
+
+        impl<E: Primitive<Kind: TensorKind>> IntoTensor<{ $rank }, E::Kind> for ArrayView<'_, E, $dim> {
+            fn into_tensor<B: Backend>(self, device: &Device<B>) -> Result<Tensor<B, { $rank }, E::Kind>> {
+                self.to_owned().into_tensor(device)
+            }
+        }
+
+        impl<B: Backend, K: TensorKind> IntoNdarray for Tensor<B, { $rank }, K> {
+            type Dim = $dim;
+
+            fn into_ndarray<E: Primitive>(self) -> Result<Array<E, $dim>> {
+                into_array(self.into_any())
+            }
+        }
+
+        impl<K: TensorKind> AsNdarray for Tensor<Cpu, { $rank }, K> {
+            fn as_ndarray<E: Primitive>(&self) -> Result<ArrayView<'_, E, $dim>> {
+                array_view(self.view().buffer.as_slice()?, self.view().layout)
+            }
+        }
+    )+};
+}
+
+ranks!(
+    0 => Dim<[usize; 0]>, 1 => Dim<[usize; 1]>, 2 => Dim<[usize; 2]>, 3 => Dim<[usize; 3]>,
+    4 => Dim<[usize; 4]>, 5 => Dim<[usize; 5]>, 6 => Dim<[usize; 6]>, ANY_RANK => IxDyn
+);
+
+fn into_array<B: Backend, E: Primitive, I: Dimension>(tensor: ocelli_core::AnyTensor<B>) -> Result<Array<E, I>> {
+    let (data, layout) = match fills_its_span(tensor.view().layout) {
+        true => tensor.to_strided()?,
+        false => (tensor.to_data()?, Layout::contiguous(tensor.shape())?),
+    };
+    drop(tensor);
+    Array::from_shape_vec(stride_shape(&layout), data.into_vec()?).map_err(unrepresentable)
+}
+
+/// The elements of `values` that `layout`, which has the rank of `I`, describes.
+pub(crate) fn array_view<'a, E, I: Dimension>(values: &'a [E], layout: &Layout) -> Result<ArrayView<'a, E, I>> {
+    ArrayView::from_shape(stride_shape(layout), &values[layout.span()]).map_err(unrepresentable)
+}
+
+/// Whether each element of the span occurs exactly once, as an owned array needs.
+fn fills_its_span(layout: &Layout) -> bool {
+    let mut axes: Vec<_> = layout.strides().iter().map(|stride| stride.unsigned_abs()).zip(layout.shape()).collect();
+    axes.retain(|&(_, &size)| size != 1);
+    axes.sort_unstable();
+    axes.iter().try_fold(1, |dense, &(stride, size)| (stride == dense).then_some(dense * size)).is_some()
+}
+
+/// ndarray takes negative strides as wrapped `usize`s, and finds the first element from the lowest address itself.
+fn stride_shape<I: Dimension>(layout: &Layout) -> StrideShape<I> {
+    let (mut shape, mut strides) = (I::zeros(layout.rank()), I::zeros(layout.rank()));
+    for axis in 0..layout.rank() {
+        shape[axis] = layout.shape()[axis];
+        strides[axis] = if layout.is_empty() { 0 } else { layout.strides()[axis] as usize };
+    }
+    shape.strides(strides)
+}
+
+fn unrepresentable(cause: ndarray::ShapeError) -> Error {
+    Error::new(ErrorKind::Shape, format!("ndarray cannot hold this layout: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array3, s};
+
+    use super::*;
+
+    #[test]
+    fn any_layout_goes_in_and_comes_out_unchanged() -> Result<()> {
+        let device = Cpu::device()?;
+        let cube = Array3::from_shape_fn((3, 4, 5), |(z, y, x)| (100 * z + 10 * y + x) as i32);
+        for part in [s![.., .., ..], s![..;-1, .., ..;-1], s![1.., ..;2, 1..4], s![..0, .., ..], s![2..3, 1..2, ..;-2]]
+        {
+            let array = cube.clone().slice_move(part).permuted_axes([2, 0, 1]);
+            let tensor = array.clone().into_tensor(&device)?;
+            assert_eq!(tensor.to_vec::<i32>()?, array.iter().copied().collect::<Vec<_>>());
+            assert_eq!(tensor.as_ndarray::<i32>()?, array);
+            assert_eq!(tensor.into_ndarray::<i32>()?, array);
+            assert_eq!(array.view().into_dyn().into_tensor(&device)?.into_ndarray::<i32>()?, array.view().into_dyn());
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_result_gives_its_memory_to_the_array() -> Result<()> {
+        let doubled = Tensor::arange(0, 20_000, 1, &Cpu::device()?)?.mul(2)?;
+        let address = doubled.as_ndarray::<i32>()?.as_ptr();
+        assert_eq!(doubled.into_ndarray::<i32>()?.as_ptr(), address);
+        Ok(())
+    }
+
+    #[test]
+    fn a_broadcast_tensor_is_spelled_out() -> Result<()> {
+        let rows = Tensor::arange(0, 2, 1, &Cpu::device()?)?.broadcast_to([2, 2])?;
+        assert_eq!(rows.into_ndarray::<i32>()?, ndarray::array![[0, 1], [0, 1]]);
+        Ok(())
+    }
+}
