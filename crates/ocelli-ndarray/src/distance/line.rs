@@ -15,8 +15,8 @@ const BLOCK: usize = 32;
 const STRIDE: usize = 4;
 /// The farthest that a search looks.
 const MAX_REACH: usize = 128;
-/// The mean reach at which the search costs about as much as the envelope, as measured with AVX2.
-const MEAN_REACH: usize = 24;
+/// The budget, as a mean reach. On 1080p masks 24 and 48 were equally fast with AVX2, and 12 up to twice as slow.
+const MEAN_REACH: usize = 48;
 /// The elements before and after a line that are read with it. They are infinite in `squares`.
 pub(super) const MARGIN: usize = MAX_REACH + BLOCK;
 

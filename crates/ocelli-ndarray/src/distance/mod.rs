@@ -134,18 +134,14 @@ impl Sweeper {
         self.count_outward(simd, &mut after.chunks_exact(layer));
         self.along_rows.retry();
         for (index, output) in slab.zip(output.chunks_exact_mut(layer)).rev() {
-            if self.height == 1 {
-                if index % BAND == BAND - 1 {
-                    self.along_rows.retry();
-                }
-                square_nearer(simd, &mut self.counts, output, self.layer_step);
-                self.finish_row(simd, output)?;
-                continue;
-            }
             square_nearer(simd, &mut self.counts, output, self.layer_step);
-            self.transform_columns(simd, output)?;
+            if self.height > 1 {
+                self.transform_columns(simd, output)?;
+            }
             for (y, row) in output.chunks_exact_mut(self.width).enumerate() {
-                if y % BAND == 0 {
+                // Layers come in falling order, so a band of them begins at its last.
+                let line = if self.height > 1 { y } else { index + 1 };
+                if line.is_multiple_of(BAND) {
                     self.along_rows.retry();
                 }
                 self.finish_row(simd, row)?;

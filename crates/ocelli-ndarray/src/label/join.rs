@@ -7,17 +7,17 @@
 
 use std::ops::Range;
 
-use fearless_simd::{prelude::*, u64x8};
+use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use ocelli_core::Result;
 
 use super::block::Block;
 use super::forest::{singletons, unite};
-use super::runs::{LANES, Runs, WORD, run_at};
+use super::runs::{CHUNK, Runs, WORD, equal_bits, run_at};
 use crate::pool::Scratch;
 
-/// The words whose contacts are found before they are joined: a bit of a `u64` for each.
-const CHUNK: usize = 64;
+/// Loops over a chunk have a fixed length and no bounds checks, and so are compiled to vector instructions.
+type Chunk = [u64; CHUNK];
 
 /// Where the earlier row lies.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +34,11 @@ pub(super) fn join<S: Simd>(simd: S, runs: &Runs, block: Block<'_>, max_steps: u
     let [images, depth, height, width] = block.dims;
     let (row, plane) = (runs.row_words, runs.plane_words);
     let mut parents = singletons(runs.count)?;
-    let above = Pass { runs, block, side: Side::Above, words: row, elements: width, slants: max_steps > 1 };
+    let mut carries = Scratch::new(row + CHUNK)?;
+    carries.fill(1);
+    carries.iter_mut().step_by(row).for_each(|carry| *carry = 0);
+    let above =
+        Pass { runs, block, carries: &carries, side: Side::Above, words: row, elements: width, slants: max_steps > 1 };
     above.join(simd, row..images * depth * plane, &mut parents);
 
     let area = height * width;
@@ -66,124 +70,123 @@ struct Pass<'a> {
     elements: usize,
     /// Whether elements one column apart are neighbours too.
     slants: bool,
+    /// For a row's words and a chunk more: 1, or 0 where a row begins and nothing carries over from the word before.
+    carries: &'a [u64],
 }
 
-/// The contacts in a chunk of words, each marked at a column `x`.
+/// A chunk of words in a row and in the earlier row, and their contacts. Each contact is marked at a column `x`.
 struct Contacts {
+    /// The filled elements of both rows that equal no element a step nearer to the other row. Entry 0 is the word
+    /// before the chunk.
+    exposed: [[u64; CHUNK + 1]; 2],
     /// Between both rows at `x`.
-    straight: [u64; CHUNK],
-    /// Between this row at `x` and the other at `x - 1`.
-    leading: [u64; CHUNK],
-    /// Between this row at `x - 1` and the other at `x`.
-    trailing: [u64; CHUNK],
+    straight: Chunk,
+    /// Between this row at `x` and the other at `x - 1`, and the other way round.
+    slanted: [Chunk; 2],
 }
 
 impl Pass<'_> {
     #[simd]
     fn join<S: Simd>(&self, simd: S, words: Range<usize>, parents: &mut [u32]) {
         let runs = self.runs;
-        let (filled, starts, ranks) = (&runs.filled[..], &runs.starts[..], &runs.ranks[..]);
-        let [above, behind] = runs.equal.as_ref().map_or([filled; 2], |[above, behind]| [above, behind]);
-        let bits = Bits { simd, filled, starts, above, behind, row: runs.row_words, plane: runs.plane_words };
-        let by_value = runs.equal.is_some();
-        let mut contacts = Contacts { straight: [0; CHUNK], leading: [0; CHUNK], trailing: [0; CHUNK] };
-        let mut carries = [u64x8::splat(simd, 0); 2];
-
+        let mut contacts = Contacts { exposed: [[0; _]; 2], straight: [0; _], slanted: [[0; _]; 2] };
         for first in words.clone().step_by(CHUNK) {
-            let mut busy = self.find(&bits, first, CHUNK.min(words.end - first), &mut carries, &mut contacts);
-            while busy != 0 {
-                let index = busy.trailing_zeros() as usize;
-                busy &= busy - 1;
-                let (word, other_word) = (first + index, first + index - self.words);
-                let (here, other) = ((ranks[word], starts[word]), (ranks[other_word], starts[other_word]));
-                if here == other {
-                    continue; // A repeated row: these are the same runs.
+            let inside = u64::MAX >> (first + CHUNK).saturating_sub(words.end);
+            let starts = [chunk(&runs.starts, first), chunk(&runs.starts, first - self.words)];
+            let ranks = [chunk(&runs.ranks, first), chunk(&runs.ranks, first - self.words)];
+            let pair = |index: usize| [0, 1].map(|row| (ranks[row][index % CHUNK], starts[row][index % CHUNK]));
+            self.find_straight(simd, first, &mut contacts);
+            if self.slants {
+                self.find_slanted(simd, first, &mut contacts);
+            }
+
+            if runs.equal.is_some() && matches!(self.side, Side::BehindAbove | Side::BehindBelow) {
+                for index in set_bits(nonzero(simd, &contacts.straight) & inside) {
+                    contacts.straight[index] = self.confirm(first + index, contacts.straight[index], [0, 0]);
                 }
-                let (mut straight, mut leading, mut trailing) =
-                    (contacts.straight[index], contacts.leading[index], contacts.trailing[index]);
-                if (leading | trailing) & 1 != 0 && word % runs.row_words == 0 {
-                    // The carry came from the end of another row.
-                    (leading, trailing) = (leading & !1, trailing & !1);
-                }
-                if !by_value {
-                    // One of the two rows is empty at `x`, so the last run that began there is the one at `x - 1`.
-                    straight |= leading | trailing;
-                } else if matches!(self.side, Side::BehindAbove | Side::BehindBelow) && straight != 0 {
-                    straight = self.confirm(word, straight, [0, 0]);
-                }
-                if self.side == Side::Above {
-                    // This pass is the first, so until its first contact a run is a set of its own.
-                    let mut firsts = first_after(here.1, straight);
-                    straight &= !firsts;
-                    while firsts != 0 {
-                        let parent = parents[run_at(other.0, other.1, firsts) as usize];
-                        parents[run_at(here.0, here.1, firsts) as usize] = parents[parent as usize];
-                        firsts &= firsts - 1;
+            }
+            let busy = set_bits(nonzero(simd, &contacts.straight) & inside);
+            if self.side == Side::Above {
+                busy.for_each(
+                    #[inline(always)]
+                    |index| adopt(parents, contacts.straight[index % CHUNK], pair(index)),
+                );
+            } else {
+                busy.for_each(
+                    #[inline(always)]
+                    |index| unite_all(parents, contacts.straight[index % CHUNK], pair(index), [0, 0]),
+                );
+            }
+            if runs.equal.is_some() && self.slants {
+                for (slanted, left) in contacts.slanted.iter().zip([[0, 1], [1, 0]]) {
+                    for index in set_bits(nonzero(simd, slanted) & inside) {
+                        unite_all(parents, self.confirm(first + index, slanted[index], left), pair(index), left);
                     }
-                }
-                unite_all(parents, straight, here, other, [0, 0]);
-                if by_value && leading | trailing != 0 {
-                    unite_all(parents, self.confirm(word, leading, [0, 1]), here, other, [0, 1]);
-                    unite_all(parents, self.confirm(word, trailing, [1, 0]), here, other, [1, 0]);
                 }
             }
         }
     }
 
-    /// Finds the contacts of `count` words from `first` on, and returns a bit for each word that has any.
-    #[inline(always)]
-    fn find<S: Simd>(
-        &self,
-        bits: &Bits<'_, S>,
-        first: usize,
-        count: usize,
-        carries: &mut [u64x8<S>; 2],
-        contacts: &mut Contacts,
-    ) -> u64 {
-        let (row, mut busy) = (bits.row, 0);
-        for vector in 0..count.div_ceil(LANES).min(CHUNK / LANES) {
-            let index = vector * LANES;
-            let (word, other) = (first + index, first + index - self.words);
-            let (filled, starts) = (bits.load(bits.filled, word), bits.load(bits.starts, word));
-            let (other_filled, other_starts) = (bits.load(bits.filled, other), bits.load(bits.starts, other));
-            // An element is covered if it equals one that is a step nearer to the other row.
-            let (covered, other_covered) = match self.side {
-                Side::Above | Side::Behind => {
-                    let equal = if self.side == Side::Above { bits.above(word) } else { bits.behind(word) };
-                    (equal, equal)
-                }
-                Side::BehindAbove => {
-                    (bits.above(word) | bits.behind(word), bits.above(other + row) | bits.behind(word - row))
-                }
-                Side::BehindBelow => {
-                    (bits.above(word + row) | bits.behind(word), bits.above(other) | bits.behind(word + row))
-                }
-            };
-            let (open, other_open) = (filled & !covered, other_filled & !other_covered);
-            let any_starts = starts | other_starts;
-            let mut any = match self.side {
-                Side::Above => covered & any_starts,
-                Side::Behind => {
-                    let squares = bits.above(word) & bits.above(other);
-                    ends_without(covered, covered & any_starts, squares)
-                }
-                Side::BehindAbove | Side::BehindBelow => {
-                    let both = open & other_open;
-                    both & (any_starts | !(both << 1))
-                }
-            };
-            any.store_slice(&mut contacts.straight[index..][..LANES]);
-            if self.slants {
-                let leading = open & starts & shift_in(other_open, carries[1]) & (other_starts | !other_filled);
-                let trailing = other_open & other_starts & shift_in(open, carries[0]) & (starts | !filled);
-                leading.store_slice(&mut contacts.leading[index..][..LANES]);
-                trailing.store_slice(&mut contacts.trailing[index..][..LANES]);
-                *carries = [open, other_open];
-                any |= leading | trailing;
+    /// Finds the exposed elements and the straight contacts in the chunk at word `first`.
+    #[simd]
+    fn find_straight<S: Simd>(&self, _: S, first: usize, contacts: &mut Contacts) {
+        let (runs, row, other) = (self.runs, self.runs.row_words, first - self.words);
+        let [equal_above, equal_behind] = runs.equal.as_ref().map_or([&runs.filled; 2], |tables| tables.each_ref());
+        // The elements that are joined to the one above, or to the one behind.
+        let above = |word| Both(chunk(equal_above, word), chunk(&runs.filled, word - row));
+        let behind = |word| Both(chunk(equal_behind, word), chunk(&runs.filled, word - runs.plane_words));
+        let filled = [chunk(&runs.filled, first), chunk(&runs.filled, other)];
+        let starts = [chunk(&runs.starts, first), chunk(&runs.starts, other)];
+        let Contacts { exposed, straight, .. } = contacts;
+        (exposed[0][0], exposed[1][0]) = (exposed[0][CHUNK], exposed[1][CHUNK]);
+
+        if let Side::Above | Side::Behind = self.side {
+            let joined = if self.side == Side::Above { above(first) } else { behind(first) };
+            for at in 0..CHUNK {
+                (exposed[0][at + 1], exposed[1][at + 1]) =
+                    (filled[0][at] & !joined.at(at), filled[1][at] & !joined.at(at));
+                straight[at] = joined.at(at) & (starts[0][at] | starts[1][at]);
             }
-            busy |= any.simd_ne(0).to_bitmask() << index;
+            if self.side == Side::Behind {
+                let sides = [above(first), above(other)];
+                for (at, straight) in straight.iter_mut().enumerate() {
+                    *straight = ends_without(joined.at(at), *straight, sides[0].at(at) & sides[1].at(at));
+                }
+            }
+            return;
         }
-        busy & u64::MAX >> (CHUNK - count)
+        let nearer = match self.side {
+            Side::BehindAbove => [[above(first), behind(first)], [above(other + row), behind(first - row)]],
+            _ => [[above(first + row), behind(first)], [above(other), behind(first + row)]],
+        };
+        for at in 0..CHUNK {
+            for row in 0..2 {
+                exposed[row][at + 1] = filled[row][at] & !(nearer[row][0].at(at) | nearer[row][1].at(at));
+            }
+            let both = exposed[0][at + 1] & exposed[1][at + 1];
+            straight[at] = both & (starts[0][at] | starts[1][at] | !(both << 1));
+        }
+    }
+
+    /// Finds where a run begins just after one in the other row has ended, with both ends exposed.
+    ///
+    /// In a mask those count as straight: that row is empty there, so the last run that began in it is the one meant.
+    #[simd]
+    fn find_slanted<S: Simd>(&self, _: S, first: usize, contacts: &mut Contacts) {
+        let (runs, other) = (self.runs, first - self.words);
+        let filled = [chunk(&runs.filled, first), chunk(&runs.filled, other)];
+        let starts = [chunk(&runs.starts, first), chunk(&runs.starts, other)];
+        let carries = chunk(self.carries, first % runs.row_words);
+        let Contacts { exposed, straight, slanted } = contacts;
+        let in_mask = if runs.equal.is_none() { u64::MAX } else { 0 };
+        for at in 0..CHUNK {
+            for (row, other) in [(0, 1), (1, 0)] {
+                let before = exposed[other][at + 1] << 1 | exposed[other][at] >> 63 & carries[at];
+                let ended = before & (starts[other][at] | !filled[other][at]);
+                slanted[row][at] = exposed[row][at + 1] & starts[row][at] & ended;
+            }
+            straight[at] |= (slanted[0][at] | slanted[1][at]) & in_mask;
+        }
     }
 
     /// Those of `candidates` where the values are equal, at `left` columns before the mark in this row and the other.
@@ -203,50 +206,48 @@ impl Pass<'_> {
     }
 }
 
-/// The tables of [`Runs`], read a vector at a time.
-struct Bits<'a, S> {
-    simd: S,
-    filled: &'a [u64],
-    starts: &'a [u64],
-    above: &'a [u64],
-    behind: &'a [u64],
-    row: usize,
-    plane: usize,
-}
+/// The bits that are set in two chunks.
+struct Both<'a>(&'a Chunk, &'a Chunk);
 
-impl<S: Simd> Bits<'_, S> {
+impl Both<'_> {
     #[inline(always)]
-    fn load(&self, table: &[u64], word: usize) -> u64x8<S> {
-        u64x8::from_slice(self.simd, &table[word..word + LANES])
-    }
-
-    /// The elements that are in one component with the one above.
-    #[inline(always)]
-    fn above(&self, word: usize) -> u64x8<S> {
-        self.load(self.above, word) & self.load(self.filled, word - self.row)
-    }
-
-    /// The elements that are in one component with the one behind.
-    #[inline(always)]
-    fn behind(&self, word: usize) -> u64x8<S> {
-        self.load(self.behind, word) & self.load(self.filled, word - self.plane)
+    fn at(&self, index: usize) -> u64 {
+        self.0[index] & self.1[index]
     }
 }
 
-/// Moves each bit one column on, across words. `earlier` holds the words before `words`.
 #[inline(always)]
-fn shift_in<S: Simd>(words: u64x8<S>, earlier: u64x8<S>) -> u64x8<S> {
-    words << 1 | earlier.slide::<{ LANES - 1 }>(words) >> 63
+fn chunk<T>(table: &[T], first: usize) -> &[T; CHUNK] {
+    table[first..].first_chunk().expect("a spare chunk ends each table")
+}
+
+/// A bit for each word that is not zero.
+#[inline(always)]
+fn nonzero<S: Simd>(simd: S, words: &Chunk) -> u64 {
+    !equal_bits(simd, words, &[0; CHUNK])
+}
+
+/// The positions of the set bits, from the lowest up.
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+            bits &= bits.wrapping_sub(1);
+            lowest
+        },
+    )
 }
 
 /// Cuts the set bits of `stretches` at `firsts`, and marks the end of each piece that holds none of `witnesses`.
 ///
 /// An addition's carry runs along a piece until it meets a witness. A piece that leaves the word ends there.
 #[inline(always)]
-fn ends_without<S: Simd>(stretches: u64x8<S>, firsts: u64x8<S>, witnesses: u64x8<S>) -> u64x8<S> {
+fn ends_without(stretches: u64, firsts: u64, witnesses: u64) -> u64 {
     let rest = stretches & !firsts;
     let (sources, path) = (firsts & !witnesses, rest & !witnesses);
-    (sources | path & !(path + (sources << 1))) & !(rest >> 1)
+    (sources | path & !path.wrapping_add(sources << 1)) & !(rest >> 1)
 }
 
 /// The first of `contacts` at or after each of `starts`, and before the next.
@@ -255,9 +256,28 @@ fn first_after(starts: u64, contacts: u64) -> u64 {
     ((!(starts | contacts)).wrapping_add((starts & !contacts) << 1) | starts) & contacts
 }
 
-/// Joins two runs at each of `contacts`. A word is its rank and its starts; `left` is as in [`Pass::confirm`].
+/// The rank and the starts of a word, and those of the word in the earlier row.
+type Pair = [(u32, u64); 2];
+
+/// As [`unite_all`] in the first pass, where a run is a set of its own until its first contact, which needs no search.
 #[inline(always)]
-fn unite_all(parents: &mut [u32], mut contacts: u64, here: (u32, u64), other: (u32, u64), left: [usize; 2]) {
+fn adopt(parents: &mut [u32], contacts: u64, [here, above]: Pair) {
+    if here == above {
+        return; // A repeated row: these are the same runs.
+    }
+    let mut firsts = first_after(here.1, contacts);
+    let others = contacts & !firsts;
+    while firsts != 0 {
+        let parent = parents[run_at(above.0, above.1, firsts) as usize];
+        parents[run_at(here.0, here.1, firsts) as usize] = parents[parent as usize];
+        firsts &= firsts - 1;
+    }
+    unite_all(parents, others, [here, above], [0, 0]);
+}
+
+/// Joins two runs at each of `contacts`. `left` is as in [`Pass::confirm`].
+#[inline(always)]
+fn unite_all(parents: &mut [u32], mut contacts: u64, [here, other]: Pair, left: [usize; 2]) {
     while contacts != 0 {
         let through = contacts ^ (contacts - 1);
         let run = here.0 + (here.1 & through >> left[0]).count_ones();

@@ -48,7 +48,7 @@ pub(crate) fn label(cpu: &Cpu, image: Input<'_>, spec: &LabelSpec) -> Attempt<La
     let output: &mut [u32] = bytemuck::cast_slice_mut(&mut labels);
     let threads = cpu.threads(images * size, GRAIN).min(images);
     let slabs = cpu.threads(size, GRAIN).min(dims[slab_axis(dims)] / SLAB_LAYERS);
-    let found = if slabs > 1 && slabs >= threads && width > narrow::MAX_WIDTH {
+    let found = if slabs > 1 && slabs >= threads && !narrow::suits(batch) {
         let mut found = Found::default();
         for (index, output) in output.chunks_exact_mut(size).enumerate() {
             labeller.in_slabs(batch.part(index * size, [1, dims[1], dims[2], width]), slabs, output, &mut found)?;
@@ -129,7 +129,7 @@ impl Labeller<'_> {
     /// Labels the images of `block` on this thread.
     fn whole(&self, block: Block<'_>, output: &mut [u32], found: &mut Found) -> Result<()> {
         let [images, depth, height, width] = block.dims;
-        if width <= narrow::MAX_WIDTH {
+        if narrow::suits(block) {
             return narrow::label(block, self.max_steps, output, &mut |count, labels| {
                 let regions = found.push(count, self.measures)?;
                 for (index, &label) in labels.iter().enumerate().filter(|&(_, &label)| self.measures && label > 0) {

@@ -1,12 +1,14 @@
 //! Labels images of very short rows element by element, where a word per row would outweigh the image.
 
-use ocelli_core::Result;
+use ocelli_core::{DType, Result};
 
 use super::block::Block;
 use super::forest::{number, singletons, unite};
 
-/// The widest image that is labelled here. From one more on, the runs take less than 4 times the output's memory.
-pub(super) const MAX_WIDTH: usize = 4;
+/// Whether the rows of `block` are so short that their runs could take more than 4 times the output's memory.
+pub(super) fn suits(block: Block<'_>) -> bool {
+    block.dims[3] <= if block.dtype == DType::Bool { 2 } else { 4 }
+}
 
 /// Labels each image of `block`, and hands its count and its labels to `done`.
 pub(super) fn label(

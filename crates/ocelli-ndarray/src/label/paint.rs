@@ -1,11 +1,11 @@
 //! Turns labelled runs into the label image and into statistics.
 //!
 //! Eight neighbouring elements lie in at most eight runs with consecutive numbers. So one load fetches their labels,
-//! and one shuffle, chosen by their start bits, puts each in its place. The cost does not depend on the runs' lengths.
+//! and one shuffle, chosen by their bits, puts each in its place. The cost does not depend on the runs' lengths.
 
 use std::ops::Range;
 
-use fearless_simd::{mask32x8, prelude::*, u8x32, u32x8};
+use fearless_simd::{prelude::*, u8x32, u32x4, u32x8};
 use fearless_simd_macros::simd;
 
 use super::forest::SPARE;
@@ -15,42 +15,71 @@ use crate::region::Region;
 /// The elements of one shuffle.
 const GROUP: usize = 8;
 
-/// For the start bits of a group's elements but the first: the bytes of each element's label among those fetched.
-static SHUFFLES: [[u8; 4 * GROUP]; 1 << (GROUP - 1)] = {
-    let mut shuffles = [[0; 4 * GROUP]; _];
+/// The bytes of a vector of labels.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Lanes([u8; 4 * GROUP]);
+
+/// For each pattern of a group's bits: the shuffle that moves on to the next label after each set bit.
+static SHUFFLES: [Lanes; 1 << GROUP] = {
+    let mut table = [Lanes([0; _]); _];
     let mut index = 0;
-    while index < shuffles.len() * 4 * GROUP {
-        let (starts, byte) = (index / (4 * GROUP), index % (4 * GROUP));
-        shuffles[starts][byte] = (4 * (starts & ((1 << (byte / 4)) - 1)).count_ones() as usize + byte % 4) as u8;
+    while index < size_of_val(&table) {
+        let (lasts, byte) = (index / size_of::<Lanes>(), index % size_of::<Lanes>());
+        table[lasts].0[byte] = 4 * (lasts & ((1 << (byte / 4)) - 1)).count_ones() as u8 + byte as u8 % 4;
         index += 1;
     }
-    shuffles
+    table
+};
+
+/// For each pattern of a mask's group: its shuffle, and all ones in the filled elements.
+static PATTERNS: [[Lanes; 2]; 1 << GROUP] = {
+    let mut table = [[Lanes([0; _]); 2]; _];
+    let mut index = 0;
+    while index < size_of_val(&SHUFFLES) {
+        let (filled, byte) = (index / size_of::<Lanes>(), index % size_of::<Lanes>());
+        if filled >> (byte / 4) & 1 == 1 {
+            table[filled][0].0[byte] = SHUFFLES[filled & !(filled >> 1)].0[byte];
+            table[filled][1].0[byte] = u8::MAX;
+        }
+        index += 1;
+    }
+    table
 };
 
 /// Fills `output` with the rows from `first_row` on, where run `i` has the label `labels[i]`.
-#[simd]
+#[inline(always)]
 pub(super) fn paint<S: Simd>(simd: S, runs: &Runs, labels: &[u32], first_row: usize, output: &mut [u32]) {
-    let width = runs.width;
+    match runs.equal {
+        None => paint_rows::<S, true>(simd, runs, labels, first_row, output),
+        Some(_) => paint_rows::<S, false>(simd, runs, labels, first_row, output),
+    }
+}
+
+#[simd]
+fn paint_rows<S: Simd, const MASK: bool>(simd: S, runs: &Runs, labels: &[u32], first_row: usize, output: &mut [u32]) {
+    let (width, whole_words) = (runs.width, runs.width / WORD);
     let (filled, starts, ranks) = (&runs.filled[..], &runs.starts[..], &runs.ranks[..]);
     for (row, words) in runs.words(first_row..first_row + output.len() / width).enumerate() {
-        let words = filled[words.clone()].iter().zip(&starts[words.clone()]).zip(&ranks[words]);
-        for (column, ((&filled, &starts), &rank)) in words.enumerate() {
-            let labels: &[u32; SPARE] = labels[rank as usize..].first_chunk().expect("spare entries end the table");
-            let (x, rest) = (column * WORD, &mut output[row * width + column * WORD..]);
-            if x + WORD <= width {
-                let groups = rest[..WORD].as_chunks_mut::<GROUP>().0;
-                if starts == 0 && filled.wrapping_add(1) <= 1 {
-                    groups.fill([labels[0] & filled as u32; GROUP]);
-                    continue;
-                }
-                for (group, output) in groups.iter_mut().enumerate() {
-                    *output = *spread(simd, labels, filled, starts, group);
-                }
+        let (filled, starts, ranks) = (&filled[words.clone()], &starts[words.clone()], &ranks[words]);
+        let (body, tail) = output[row * width..].split_at_mut(whole_words * WORD);
+        for (((output, &filled), &starts), &rank) in
+            body.as_chunks_mut::<WORD>().0.iter_mut().zip(filled).zip(starts).zip(ranks)
+        {
+            if starts == 0 && (filled == 0 || filled == u64::MAX) {
+                output.fill(labels[rank as usize] & filled as u32);
                 continue;
             }
-            // A row's last group spills into the next row, which is painted later.
-            for group in 0..(width - x).div_ceil(GROUP).min(WORD / GROUP) {
-                let (values, rest) = (spread(simd, labels, filled, starts, group), &mut rest[group * GROUP..]);
+            let word = Word::new(labels, filled, starts, rank);
+            for (group, output) in output.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+                *output = *word.group::<S, MASK>(simd, group);
+            }
+        }
+        if whole_words < filled.len() {
+            let word = Word::new(labels, filled[whole_words], starts[whole_words], ranks[whole_words]);
+            // The last group spills into the next row, which is painted later.
+            for group in 0..(width % WORD).div_ceil(GROUP) {
+                let (values, rest) = (word.group::<S, MASK>(simd, group), &mut tail[group * GROUP..]);
                 match rest.first_chunk_mut() {
                     Some(output) => *output = *values,
                     None => rest.copy_from_slice(&values.as_slice()[..rest.len()]),
@@ -60,14 +89,39 @@ pub(super) fn paint<S: Simd>(simd: S, runs: &Runs, labels: &[u32], first_row: us
     }
 }
 
-/// The labels of a word's `group`. `labels` begins at the word's rank.
-#[inline(always)]
-fn spread<S: Simd>(simd: S, labels: &[u32; SPARE], filled: u64, starts: u64, group: usize) -> u32x8<S> {
-    let bit = group * GROUP;
-    let first = (starts << (WORD - 1 - bit)).count_ones() as usize;
-    let shuffle = u8x32::load_array_ref(simd, &SHUFFLES[(starts >> (bit + 1)) as usize % SHUFFLES.len()]);
-    let values = u32x8::from_slice(simd, &labels[first..first + GROUP]).swizzle_dyn(shuffle);
-    values & mask32x8::from_bitmask(simd, filled >> bit).to_vector().cast_unsigned()
+/// What it takes to paint 64 elements.
+struct Word<'a> {
+    /// From the label of the first run in the word on.
+    labels: &'a [u32; SPARE],
+    filled: u64,
+    /// Which elements end a run.
+    lasts: u64,
+}
+
+impl<'a> Word<'a> {
+    #[inline(always)]
+    fn new(labels: &'a [u32], filled: u64, starts: u64, rank: u32) -> Self {
+        let continuing = filled & !starts;
+        let first = rank as usize + (!continuing & 1) as usize;
+        let labels = labels[first..first + SPARE].as_array().expect("the length is that of the array");
+        Self { labels, filled, lasts: filled & !(continuing >> 1) }
+    }
+
+    #[inline(always)]
+    fn group<S: Simd, const MASK: bool>(&self, simd: S, group: usize) -> u32x8<S> {
+        let bit = group * GROUP;
+        let labels = &self.labels[(self.lasts << 1 << (WORD - 1 - bit)).count_ones() as usize..];
+        let [shuffle, filled] = &PATTERNS[usize::from((self.filled >> bit) as u8)];
+        let values = if MASK {
+            // A mask has gaps between its runs, so four labels are enough, and a shuffle within 128 bits.
+            let four = u32x4::from_slice(simd, &labels[..4]);
+            u32x8::block_splat(four).swizzle_dyn_within_blocks(u8x32::load_array_ref(simd, &shuffle.0))
+        } else {
+            let shuffle = &SHUFFLES[usize::from((self.lasts >> bit) as u8)];
+            u32x8::from_slice(simd, &labels[..GROUP]).swizzle_dyn(u8x32::load_array_ref(simd, &shuffle.0))
+        };
+        values & u8x32::load_array_ref(simd, &filled.0).bitcast::<u32x8<S>>()
+    }
 }
 
 /// Adds the runs of `rows` to the region of their label, `regions[label - 1]`.

@@ -18,8 +18,8 @@ use crate::pool::Scratch;
 
 /// The elements in a word.
 pub(super) const WORD: usize = 64;
-/// The words that joining loads at once. As many spare ones end each table.
-pub(super) const LANES: usize = 8;
+/// The words that joining takes at once: a bit of a `u64` for each. As many spare ones end each table.
+pub(super) const CHUNK: usize = 64;
 
 /// The runs of a block. Each table has an entry per word.
 pub(super) struct Runs {
@@ -37,7 +37,7 @@ pub(super) struct Runs {
     pub starts: Scratch<u64>,
     /// The number of the last run that begins before the word.
     pub ranks: Scratch<u32>,
-    /// Which filled elements equal the one above, and the one behind. In a mask, any two filled elements are equal.
+    /// Which elements equal the one above, and the one behind. In a mask, any two filled elements are equal.
     pub equal: Option<[Scratch<u64>; 2]>,
     /// The greatest run number.
     pub count: usize,
@@ -49,23 +49,26 @@ impl Runs {
         let [images, depth, height, width] = block.dims;
         let (planes, row_words) = (images * depth, width.div_ceil(WORD));
         let plane_words = (height + 1) * row_words;
-        let words = planes * plane_words + row_words + LANES;
+        let words = planes * plane_words + row_words + CHUNK;
         let bits = || {
             let mut bits = Scratch::new(words)?;
             (0..=planes).for_each(|plane| bits[plane * plane_words..][..row_words].fill(0));
             Result::<_>::Ok(bits)
         };
         let (filled, starts, ranks) = (bits()?, bits()?, Scratch::new(words)?);
-        let equal = if block.dtype == DType::Bool { None } else { Some([bits()?, bits()?]) };
-        let mut runs = Self { width, height, row_words, plane_words, filled, starts, ranks, equal, count: 0 };
-        match block.dtype.size() {
-            _ if block.dtype == DType::Bool => runs.pack_mask(simd, block.bytes, planes),
-            1 => runs.pack_values::<S, u8>(simd, block),
-            2 => runs.pack_values::<S, u16>(simd, block),
-            4 => runs.pack_values::<S, u32>(simd, block),
-            _ => runs.pack_values::<S, u64>(simd, block),
+        let mut runs = Self { width, height, row_words, plane_words, filled, starts, ranks, equal: None, count: 0 };
+        if block.dtype == DType::Bool {
+            runs.pack_mask(simd, block.bytes, planes * height);
+            return Ok(runs);
         }
-        runs.rank(simd, planes);
+        let mut equal = [bits()?, bits()?];
+        match block.dtype.size() {
+            1 => runs.pack_values::<S, u8>(simd, block, &mut equal),
+            2 => runs.pack_values::<S, u16>(simd, block, &mut equal),
+            4 => runs.pack_values::<S, u32>(simd, block, &mut equal),
+            _ => runs.pack_values::<S, u64>(simd, block, &mut equal),
+        }
+        runs.equal = Some(equal);
         Ok(runs)
     }
 
@@ -88,69 +91,66 @@ impl Runs {
     }
 
     #[simd]
-    fn pack_mask<S: Simd>(&mut self, simd: S, mask: &[u8], planes: usize) {
-        let width = self.width;
-        for (row, words) in self.words(0..planes * self.height).enumerate() {
-            let (elements, mut carry) = (&mask[row * width..], 0);
-            let tables = self.filled[words.clone()].iter_mut().zip(&mut self.starts[words]);
-            for (word, (filled, starts)) in tables.enumerate() {
-                let x = word * WORD;
-                let bits = !equal_bits(simd, &elements[x..], &[0; WORD]) & low_bits(width - x);
-                (*filled, *starts) = (bits, bits & !(bits << 1 | carry));
-                carry = bits >> 63;
-            }
-        }
+    fn pack_mask<S: Simd>(&mut self, simd: S, mask: &[u8], rows: usize) {
+        self.pack(
+            rows,
+            #[inline(always)]
+            |index, _| [!equal_bits(simd, &mask[index..], &[0; WORD]), u64::MAX, u64::MAX],
+        );
     }
 
     #[simd]
-    fn pack_values<S: Simd, T: SimdIntElement + Pod>(&mut self, simd: S, block: Block<'_>) {
+    fn pack_values<S: Simd, T: SimdIntElement + Pod>(
+        &mut self,
+        simd: S,
+        block: Block<'_>,
+        equal: &mut [Scratch<u64>; 2],
+    ) {
         let [images, depth, height, width] = block.dims;
-        let values: &[T] = cast_slice(block.bytes);
-        let (rows, plane) = (self.words(0..images * depth * height), height * width);
-        let Some([above, behind]) = &mut self.equal else { return };
-        for (row, words) in rows.enumerate() {
-            let mut carry = 0;
-            for (column, word) in words.enumerate() {
-                let index = row * width + column * WORD;
+        let (values, zeros): (&[T], _) = (cast_slice(block.bytes), [T::zeroed(); WORD]);
+        let [above, behind] = equal.each_mut().map(|table| &mut table[..]);
+        let plane = if depth > 1 { height * width } else { usize::MAX };
+        self.pack(
+            images * depth * height,
+            #[inline(always)]
+            |index, word| {
                 let here = &values[index..];
-                let filled = !equal_bits(simd, here, &[T::zeroed(); WORD]) & low_bits(width - column * WORD);
-                let equals_next = equal_bits(simd, here, &here[1..]);
-                (self.filled[word], self.starts[word]) = (filled, filled & !(equals_next << 1 | carry));
-                carry = equals_next >> 63;
-                above[word] = if row > 0 { filled & equal_bits(simd, here, &values[index - width..]) } else { 0 };
-                let deep = depth > 1 && row >= height;
-                behind[word] = if deep { filled & equal_bits(simd, here, &values[index - plane..]) } else { 0 };
-            }
-        }
+                above[word] = if index < width { 0 } else { equal_bits(simd, here, &values[index - width..]) };
+                behind[word] = if index < plane { 0 } else { equal_bits(simd, here, &values[index - plane..]) };
+                [!equal_bits(simd, here, &zeros), equal_bits(simd, here, &here[1..]), above[word]]
+            },
+        );
     }
 
-    #[simd]
-    fn rank<S: Simd>(&mut self, _: S, planes: usize) {
-        let (row_words, mut count) = (self.row_words, 0);
-        let equal_above = self.equal.as_ref().map_or(&self.filled, |[above, _]| above);
-        for words in self.words(0..planes * self.height) {
-            let (above, before) = (words.start - row_words..words.start, count);
-            let (filled, starts) = (&self.filled[words.clone()], &self.starts[words.clone()]);
-            let (filled_above, equal) = (&self.filled[above.clone()], &equal_above[words.clone()]);
-            for (rank, starts) in self.ranks[words.clone()].iter_mut().zip(starts) {
-                *rank = count;
-                count += starts.count_ones();
+    /// Fills the tables. `compare` takes the index of a word's first element and that of the word. It says which
+    /// elements are not zero, and which, if filled, equal a filled next one and a filled one above.
+    #[inline(always)]
+    fn pack(&mut self, rows: usize, mut compare: impl FnMut(usize, usize) -> [u64; 3]) {
+        let (width, row_words, mut count) = (self.width, self.row_words, 0);
+        let inside_last_word = u64::MAX >> (row_words * WORD - width);
+        let rows = self.words(0..rows);
+        let (all_filled, all_starts, all_ranks) = (&mut self.filled[..], &mut self.starts[..], &mut self.ranks[..]);
+        for (row, Range { start, .. }) in rows.enumerate() {
+            let (filled_above, filled) = all_filled[start - row_words..][..2 * row_words].split_at_mut(row_words);
+            let (ranks_above, ranks) = all_ranks[start - row_words..][..2 * row_words].split_at_mut(row_words);
+            let starts = &mut all_starts[start..][..row_words];
+            let (before, mut carry, mut differences) = (count, 0, 0);
+            for column in 0..row_words {
+                let [bits, equal_next, equal_above] = compare(row * width + column * WORD, start + column);
+                let bits = if column + 1 == row_words { bits & inside_last_word } else { bits };
+                let going_on = bits & equal_next;
+                (filled[column], starts[column], ranks[column]) = (bits, bits & !(going_on << 1 | carry), count);
+                count += starts[column].count_ones();
+                differences |= (bits ^ filled_above[column]) | (bits & !equal_above);
+                carry = going_on >> 63;
             }
-            let differences =
-                (0..row_words).map(|word| (filled[word] ^ filled_above[word]) | (filled[word] ^ equal[word]));
-            if count > before && differences.fold(0, |any, bits| any | bits) == 0 {
-                self.ranks.copy_within(above, words.start);
+            if differences == 0 && count > before {
+                ranks.copy_from_slice(ranks_above);
                 count = before;
             }
         }
         self.count = count as usize;
     }
-}
-
-/// A word with its lowest `count` bits set, or all. `count` is at least 1.
-#[inline(always)]
-fn low_bits(count: usize) -> u64 {
-    u64::MAX >> WORD.saturating_sub(count)
 }
 
 /// Bit `i` says whether `a[i] == b[i]`. It is clear where either slice has ended.
