@@ -11,7 +11,10 @@ mod narrow;
 mod paint;
 mod runs;
 #[cfg(test)]
+pub(crate) mod samples;
+#[cfg(test)]
 mod tests;
+mod writer;
 
 use std::ops::Range;
 
@@ -20,8 +23,9 @@ use ocelli_core::backend::{Attempt, LabelSpec, Labels};
 use ocelli_core::{HostData, Result};
 
 use self::block::Block;
-use self::runs::Runs;
 pub(crate) use self::runs::equal_bits;
+use self::runs::{Runs, WORD};
+use self::writer::{STREAMED_BYTES, Writer};
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::jobs;
@@ -42,7 +46,10 @@ pub(crate) fn label(cpu: &Cpu, image: Input<'_>, spec: &LabelSpec) -> Attempt<La
     // Planes of one row are labelled as the rows of one plane.
     let dims = if height == 1 { [images, 1, depth, width] } else { [images, depth, height, width] };
     let batch = Block { bytes: data.as_bytes(), dtype: image.dtype, dims };
-    let labeller = Labeller { cpu, max_steps: spec.connectivity.max_steps(), height, measures: spec.stats.is_some() };
+    // A row's odd end takes ordinary stores, and a cache line that gets both kinds costs more than streaming saves.
+    let streams = images * size >= STREAMED_BYTES / size_of::<i32>() && width.is_multiple_of(WORD);
+    let labeller =
+        Labeller { cpu, streams, max_steps: spec.connectivity.max_steps(), height, measures: spec.stats.is_some() };
 
     let mut labels = pool::take::<i32>(images * size)?;
     let output: &mut [u32] = bytemuck::cast_slice_mut(&mut labels);
@@ -113,6 +120,7 @@ struct Labeller<'a> {
     /// The rows of a plane as the caller sees it, for the coordinates in statistics.
     height: usize,
     measures: bool,
+    streams: bool,
 }
 
 /// A slab of an image, labelled as if it were the whole.
@@ -147,7 +155,7 @@ impl Labeller<'_> {
             self.tally(&runs, &labels, (image - 1) * rows..image * rows, 0, found.push(count, self.measures)?);
             first_run = last_run + 1;
         }
-        self.paint(&runs, &labels, 0, output);
+        self.paint(&runs, &labels, 0..images * rows, output);
         Ok(())
     }
 
@@ -188,7 +196,7 @@ impl Labeller<'_> {
         jobs::run(slabs.iter_mut().zip(bases).zip(outputs), |((slab, base), output)| {
             let merged = &merged[base..];
             slab.labels[1..=slab.runs.count].iter_mut().for_each(|label| *label = merged[*label as usize]);
-            self.paint(&slab.runs, &slab.labels, slab.rows.start, output);
+            self.paint(&slab.runs, &slab.labels, slab.rows.clone(), output);
             Ok(())
         })?;
         Ok(())
@@ -207,7 +215,8 @@ impl Labeller<'_> {
         }
     }
 
-    fn paint(&self, runs: &Runs, labels: &[u32], first_row: usize, output: &mut [u32]) {
-        dispatch!(self.cpu.level(), simd => paint::paint(simd, runs, labels, first_row, output));
+    fn paint(&self, runs: &Runs, labels: &[u32], rows: Range<usize>, output: &mut [u32]) {
+        let output = Writer::new(output, self.streams);
+        dispatch!(self.cpu.level(), simd => paint::paint(simd, runs, labels, rows, output));
     }
 }

@@ -10,6 +10,7 @@ use fearless_simd_macros::simd;
 
 use super::forest::SPARE;
 use super::runs::{Runs, WORD, run_at};
+use super::writer::Writer;
 use crate::region::Region;
 
 /// The elements of one shuffle.
@@ -47,44 +48,49 @@ static PATTERNS: [[Lanes; 2]; 1 << GROUP] = {
     table
 };
 
-/// Fills `output` with the rows from `first_row` on, where run `i` has the label `labels[i]`.
+/// Writes `rows`, where run `i` has the label `labels[i]`.
 #[inline(always)]
-pub(super) fn paint<S: Simd>(simd: S, runs: &Runs, labels: &[u32], first_row: usize, output: &mut [u32]) {
+pub(super) fn paint<S: Simd>(simd: S, runs: &Runs, labels: &[u32], rows: Range<usize>, output: Writer<'_>) {
     match runs.equal {
-        None => paint_rows::<S, true>(simd, runs, labels, first_row, output),
-        Some(_) => paint_rows::<S, false>(simd, runs, labels, first_row, output),
+        None => paint_rows::<S, true>(simd, runs, labels, rows, output),
+        Some(_) => paint_rows::<S, false>(simd, runs, labels, rows, output),
     }
 }
 
 #[simd]
-fn paint_rows<S: Simd, const MASK: bool>(simd: S, runs: &Runs, labels: &[u32], first_row: usize, output: &mut [u32]) {
-    let (width, whole_words) = (runs.width, runs.width / WORD);
+fn paint_rows<S: Simd, const MASK: bool>(
+    simd: S,
+    runs: &Runs,
+    labels: &[u32],
+    rows: Range<usize>,
+    mut output: Writer<'_>,
+) {
+    let (whole_words, tail) = (runs.width / WORD, runs.width % WORD);
     let (filled, starts, ranks) = (&runs.filled[..], &runs.starts[..], &runs.ranks[..]);
-    for (row, words) in runs.words(first_row..first_row + output.len() / width).enumerate() {
-        let (filled, starts, ranks) = (&filled[words.clone()], &starts[words.clone()], &ranks[words]);
-        let (body, tail) = output[row * width..].split_at_mut(whole_words * WORD);
-        for (((output, &filled), &starts), &rank) in
-            body.as_chunks_mut::<WORD>().0.iter_mut().zip(filled).zip(starts).zip(ranks)
-        {
+    for Range { start, .. } in runs.words(rows) {
+        let end = start + whole_words;
+        for ((&filled, &starts), &rank) in filled[start..end].iter().zip(&starts[start..end]).zip(&ranks[start..end]) {
             if starts == 0 && (filled == 0 || filled == u64::MAX) {
-                output.fill(labels[rank as usize] & filled as u32);
+                output.push([[labels[rank as usize] & filled as u32; _]; _]);
                 continue;
             }
-            let word = Word::new(labels, filled, starts, rank);
-            for (group, output) in output.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
-                *output = *word.group::<S, MASK>(simd, group);
+            let (word, mut groups) = (Word::new(labels, filled, starts, rank), [[0; GROUP]; WORD / GROUP]);
+            for (group, values) in groups.iter_mut().enumerate() {
+                *values = *word.group::<S, MASK>(simd, group);
             }
+            output.push(groups);
         }
-        if whole_words < filled.len() {
-            let word = Word::new(labels, filled[whole_words], starts[whole_words], ranks[whole_words]);
+        if tail > 0 {
+            let word = Word::new(labels, filled[end], starts[end], ranks[end]);
             // The last group spills into the next row, which is painted later.
-            for group in 0..(width % WORD).div_ceil(GROUP) {
-                let (values, rest) = (word.group::<S, MASK>(simd, group), &mut tail[group * GROUP..]);
+            for group in 0..tail.div_ceil(GROUP) {
+                let (values, rest) = (word.group::<S, MASK>(simd, group), &mut output.rest()[group * GROUP..]);
                 match rest.first_chunk_mut() {
                     Some(output) => *output = *values,
                     None => rest.copy_from_slice(&values.as_slice()[..rest.len()]),
                 }
             }
+            output.advance(tail);
         }
     }
 }

@@ -1,1 +1,117 @@
+use fastrand::Rng;
+use ocelli_core::backend::{Op, ReduceOp, match_dtype};
+use ocelli_core::{
+    AnyTensor, Backend, Bool, ConnectedComponents, Connectivity, DType, Device, HostData, Int, Reference, Scalar,
+    StatsOptions, Tensor,
+};
 
+use crate::label::samples::{WIDTHS, sample};
+use crate::testing::on_every_cpu;
+
+/// Shapes `[N, D, H, W]` of every width. The first has enough runs for several batches, and rows for several threads.
+fn shapes(rng: &mut Rng) -> Vec<[usize; 4]> {
+    let mut shapes = vec![[1, 3, 20, 70]];
+    shapes.extend(WIDTHS.map(|width| [rng.usize(1..4), rng.usize(1..3), rng.usize(1..9), width]));
+    shapes
+}
+
+fn numbers(data: &HostData) -> Vec<Scalar> {
+    match_dtype!(data.dtype(), T in all => data.as_slice::<T>().unwrap().iter().map(|&value| value.into()).collect(),
+        _ => unreachable!())
+}
+
+/// Asserts that `op` gives the reference's result everywhere, floats within rounding.
+fn assert_as_the_reference(cases: &[(Op, Vec<usize>, Vec<HostData>)]) {
+    fn outcome<B: Backend<Buffer = HostData>>(
+        (op, shape, inputs): &(Op, Vec<usize>, Vec<HostData>),
+        device: &Device<B>,
+    ) -> (DType, Vec<Scalar>) {
+        let tensor = |data: &HostData| AnyTensor::from_data(data.clone(), shape.clone(), device).unwrap();
+        let inputs: Vec<_> = inputs.iter().map(tensor).collect();
+        let output = device.backend().compute(op, &Vec::from_iter(inputs.iter().map(Tensor::view))).unwrap();
+        (output.dtype(), numbers(&output))
+    }
+    let agree = |(got, want): (&Scalar, &Scalar)| match (got, want) {
+        (Scalar::Float(got), Scalar::Float(want)) => {
+            got == want || (got - want).abs() <= 1e-6 * want.abs().max(1.0) || got.is_nan() && want.is_nan()
+        }
+        _ => got == want,
+    };
+    let expected: Vec<_> = cases.iter().map(|case| outcome(case, &Reference::device())).collect();
+    on_every_cpu(|device, setup| {
+        for (case, (dtype, want)) in cases.iter().zip(&expected) {
+            let (got_dtype, got) = outcome(case, device);
+            let same = got_dtype == *dtype && got.len() == want.len() && got.iter().zip(want).all(agree);
+            assert!(same, "{setup}, {case:?}: {got:?} is not {want:?}");
+        }
+    });
+}
+
+#[test]
+fn statistics_of_earlier_labels_are_those_of_the_reference() {
+    fn columns<B: Backend>(image: &[u8], dims: [usize; 4], capacity: usize, device: &Device<B>) -> [Vec<i64>; 3] {
+        let image = Tensor::<B, 4, Int>::from_slice(image, dims, device).unwrap();
+        let components = image.connected_components(Connectivity::Six).unwrap();
+        let stats = components.stats(StatsOptions::default().capacity(capacity)).unwrap();
+        [stats.area().to_vec(), stats.bounds().unwrap().to_vec(), stats.coordinate_sums().unwrap().to_vec()]
+            .map(Result::unwrap)
+    }
+    let mut rng = Rng::with_seed(1);
+    let cases = shapes(&mut rng).repeat(2).into_iter().map(|dims| {
+        let (image, capacity) = (sample(&mut rng, dims, 2), [1, 3, 10, 300][rng.usize(..4)]);
+        (columns(&image, dims, capacity, &Reference::device()), image, dims, capacity)
+    });
+    let cases: Vec<_> = cases.collect();
+    on_every_cpu(|device, setup| {
+        for (expected, image, dims, capacity) in &cases {
+            assert!(columns(image, *dims, *capacity, device) == *expected, "{setup}, {dims:?}, capacity {capacity}");
+        }
+    });
+}
+
+#[test]
+fn folds_per_label_are_those_of_the_reference_for_every_dtype() {
+    let (mut rng, mut cases) = (Rng::with_seed(2), Vec::new());
+    let shapes = shapes(&mut rng);
+    for &dtype in DType::ALL {
+        for op in [ReduceOp::Sum, ReduceOp::Mean, ReduceOp::Min, ReduceOp::Max] {
+            let dims = shapes[cases.len() % shapes.len()];
+            let labels: Vec<i32> = sample(&mut rng, dims, 5).into_iter().map(i32::from).collect();
+            // Integers span their type. Floats are quarters, which sum exactly in any order, and now and then NaN.
+            let mut value = || match dtype {
+                DType::Bool => Scalar::Bool(rng.u8(..50) > 0),
+                _ if dtype.is_int() => Scalar::Int(rng.i64(..).into()),
+                _ if rng.usize(..labels.len()) == 0 => Scalar::Float(f64::NAN),
+                _ => Scalar::Float(f64::from(rng.i8(..)) / 4.0),
+            };
+            let values = match_dtype!(dtype, T in all => Vec::from_iter(labels.iter().map(|_| value().cast::<T>())).into(),
+                _ => unreachable!());
+            cases.push((Op::ReduceLabels { op, capacity: rng.usize(1..8) }, dims.into(), vec![labels.into(), values]));
+        }
+    }
+    assert_as_the_reference(&cases);
+}
+
+#[test]
+fn least_rectangles_are_those_of_the_reference() {
+    let mut rng = Rng::with_seed(3);
+    let cases = WIDTHS.repeat(3).into_iter().enumerate().map(|(index, width)| {
+        let [images, height] = [rng.usize(1..4), rng.usize(1..24)];
+        let mut mask: Vec<bool> =
+            sample(&mut rng, [images, 1, height, width], 1).iter().map(|&value| value > 0).collect();
+        if index % 3 == 0 {
+            // A turned ellipse, whose hull has many corners.
+            let (sin, cos) = (rng.f32() * 3.2).sin_cos();
+            for (at, set) in mask.iter_mut().enumerate() {
+                let (x, y) =
+                    ((at % width) as f32 - width as f32 / 2.0, (at / width % height) as f32 - height as f32 / 2.0);
+                *set = (x * cos + y * sin).hypot(2.0 * (y * cos - x * sin)) < 11.0;
+            }
+        }
+        let mask = Tensor::<_, 3, Bool>::from_vec(mask, [images, height, width], &Reference::device()).unwrap();
+        let components = mask.connected_components(Connectivity::Eight).unwrap();
+        let capacity = (components.max_count().unwrap() + rng.usize(..3)).max(2) - 1;
+        (Op::MinAreaRects { capacity }, mask.shape().into(), vec![components.labels().to_data().unwrap()])
+    });
+    assert_as_the_reference(&cases.collect::<Vec<_>>());
+}
