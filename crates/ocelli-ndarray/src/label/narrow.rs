@@ -7,7 +7,7 @@ use super::forest::{number, singletons, unite};
 
 /// Whether the rows of `block` are so short that their runs could take more than 4 times the output's memory.
 pub(super) fn suits(block: Block<'_>) -> bool {
-    block.dims[3] <= if block.dtype == DType::Bool { 2 } else { 4 }
+    block.dims[3] <= if block.dtype == DType::Bool { 2 } else { 8 }
 }
 
 /// Labels each image of `block`, and hands its count and its labels to `done`.

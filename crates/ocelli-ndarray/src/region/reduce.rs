@@ -10,8 +10,8 @@ use ocelli_core::{HostData, Primitive, Scalar};
 use super::scan::LabelImages;
 use crate::pool;
 
-/// Independent float sums in a run, so that additions overlap and fill a vector.
-const LANES: usize = 8;
+/// Independent folds in a run, so that they overlap and fill a 128-bit vector of any dtype.
+const LANES: usize = 16;
 
 pub(super) fn reduce(labels: LabelImages<'_>, values: &HostData, op: ReduceOp) -> Attempt<HostData> {
     let (dtype, output) = (values.dtype(), op.output_dtype(values.dtype()));
@@ -52,8 +52,8 @@ impl Total {
     fn of<T: Primitive>(values: &[T], op: ReduceOp) -> Self {
         let count = values.len() as u64;
         let extreme: Scalar = match op {
-            ReduceOp::Min => values.iter().fold(values[0], |least, &value| lesser(least, value)).into(),
-            ReduceOp::Max => values.iter().fold(values[0], |greatest, &value| greater(greatest, value)).into(),
+            ReduceOp::Min => fold_in_lanes(values, values[0], |value| value, lesser).into(),
+            ReduceOp::Max => fold_in_lanes(values, values[0], |value| value, greater).into(),
             _ if T::DTYPE.is_float() => return Self { whole: 0, float: float_sum(values), count },
             _ => return Self { whole: whole_sum(values), float: 0.0, count },
         };
@@ -119,8 +119,20 @@ fn whole_sum<T: Primitive>(values: &[T]) -> i128 {
 }
 
 fn float_sum<T: Primitive>(values: &[T]) -> f64 {
-    let wide = |value: T| Scalar::cast::<f64>(value.into());
+    fold_in_lanes(values, 0.0, |value| Scalar::cast(value.into()), Add::add)
+}
+
+/// Folds `values` in any order. `start` must not change the result, however often it is folded in.
+#[inline]
+fn fold_in_lanes<T: Copy, A: Copy>(values: &[T], start: A, widen: impl Fn(T) -> A, fold: impl Fn(A, A) -> A) -> A {
     let (chunks, rest) = values.as_chunks::<LANES>();
-    let lanes = chunks.iter().fold([0.0; LANES], |sums, chunk| std::array::from_fn(|at| sums[at] + wide(chunk[at])));
-    lanes.into_iter().chain(rest.iter().copied().map(wide)).fold(0.0, Add::add)
+    let result = rest.iter().fold(start, |result, &value| fold(result, widen(value)));
+    if chunks.is_empty() {
+        return result;
+    }
+    let mut lanes = [start; LANES];
+    for chunk in chunks {
+        lanes.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = fold(*lane, widen(value)));
+    }
+    lanes.into_iter().fold(result, fold)
 }
