@@ -1,3 +1,78 @@
-//! The ocelli command: label, erode and suppress files.
+//! The `ocelli` command: the library's operations on files.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod devices;
+mod distance;
+mod files;
+mod fill_holes;
+mod foreground;
+mod kernel;
+mod label;
+mod morph;
+mod nms;
+mod options;
+mod overlay;
+mod session;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
+
+use crate::options::Misuse;
+
+const EXAMPLES: &str = "\
+Examples:
+  ocelli label photo.png --threshold otsu --overlay found.png
+  ocelli morph open mask.png --kernel disk:3 -o clean.png
+  ocelli nms detections.json --iou 0.6 -o kept.json
+
+The exit code is 0 for success, 2 for a call that is wrong whatever the files hold, and 1 for any other failure.";
+
+/// Connected components, morphology and non-maximum suppression on .npy files and pictures
+#[derive(Parser)]
+#[command(name = "ocelli", version, after_help = EXAMPLES)]
+enum Command {
+    /// Number the connected components of a mask, and measure them
+    Label(label::Args),
+    /// Erode, dilate, open or close an image, or take a difference of those
+    Morph(morph::Args),
+    /// Suppress boxes that overlap a better one
+    Nms(nms::Args),
+    /// Measure the Euclidean distance from each element to the background
+    Distance(distance::Args),
+    /// Fill the background regions that do not reach the border
+    FillHoles(fill_holes::Args),
+    /// List each backend's devices and their limits
+    Devices,
+    /// Print a completion script for a shell
+    #[command(after_help = "Examples:\n  source <(ocelli completions bash)")]
+    Completions { shell: Shell },
+}
+
+fn main() -> ExitCode {
+    terminal::show_warnings();
+    let outcome = match Command::parse() {
+        Command::Label(args) => label::run(&args),
+        Command::Morph(args) => morph::run(&args),
+        Command::Nms(args) => nms::run(&args),
+        Command::Distance(args) => distance::run(&args),
+        Command::FillHoles(args) => fill_holes::run(&args),
+        Command::Devices => devices::run(),
+        Command::Completions { shell } => print_completions(shell),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // If standard error is closed too, only the exit code is left to tell.
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    ExitCode::from(if error.is::<Misuse>() { 2 } else { 1 })
+}
+
+fn print_completions(shell: Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "ocelli", &mut script);
+    terminal::print(&String::from_utf8(script)?)
+}

@@ -1,0 +1,93 @@
+//! COCO detection results: a JSON list of scored boxes, whose objects are written back as they were read.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer, de};
+use serde_json::value::RawValue;
+
+/// The detections of a file, in its order.
+pub struct Detections {
+    /// `x, y, w, h` of each.
+    pub boxes: Vec<[f64; 4]>,
+    pub scores: Vec<f64>,
+    /// Each one's image, numbered from 0 in order of appearance.
+    pub images: Vec<i32>,
+    /// Each one's category, numbered alike.
+    pub categories: Vec<i32>,
+    objects: Vec<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with image_id, category_id, bbox and score")]
+struct Detection {
+    image_id: Id,
+    category_id: Id,
+    bbox: [f64; 4],
+    score: f64,
+}
+
+/// An id. Numbers are compared by value, so `7.0` is `7`, and neither is `"7"`.
+#[derive(PartialEq, Eq, Hash)]
+enum Id {
+    Whole(i128),
+    /// The bits of any other number.
+    Real(u64),
+    Text(String),
+}
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // From the text, as ids made of hashes or timestamps have more digits than an `f64`.
+        let text = <&RawValue>::deserialize(deserializer)?.get();
+        Ok(match (text.parse::<i128>(), text.parse::<f64>()) {
+            (Ok(whole), _) => Self::Whole(whole),
+            (_, Ok(real)) if real as i128 as f64 == real => Self::Whole(real as i128),
+            (_, Ok(real)) => Self::Real(real.to_bits()),
+            _ => Self::Text(
+                serde_json::from_str(text)
+                    .map_err(|_| de::Error::custom(format!("an id is a number or a string, not {text:.40}")))?,
+            ),
+        })
+    }
+}
+
+impl Detections {
+    pub fn read(path: &Path) -> Result<Self> {
+        super::decoding(path, || {
+            let bytes = std::fs::read(path)?;
+            let text = str::from_utf8(&bytes).context("it is not UTF-8, as JSON must be; save it as UTF-8")?;
+            Self::parse(text.trim_start_matches('\u{feff}'))
+        })
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        ensure!(text.trim_start().starts_with('['), "COCO detection results are a JSON list, which starts with [");
+        let detections: Vec<Detection> = serde_json::from_str(text)?;
+        Ok(Self {
+            boxes: detections.iter().map(|detection| detection.bbox).collect(),
+            scores: detections.iter().map(|detection| detection.score).collect(),
+            images: numbered(detections.iter().map(|detection| &detection.image_id)),
+            categories: numbered(detections.iter().map(|detection| &detection.category_id)),
+            objects: serde_json::from_str(text)?,
+        })
+    }
+
+    /// Writes the objects at `indices` as a list, each with the very text that it had.
+    pub fn write(&self, indices: &[usize], mut file: impl Write) -> Result<()> {
+        let objects: Vec<&RawValue> = indices.iter().map(|&index| &*self.objects[index]).collect();
+        serde_json::to_writer_pretty(&mut file, &objects)?;
+        Ok(writeln!(file)?)
+    }
+}
+
+fn numbered<'a>(ids: impl Iterator<Item = &'a Id>) -> Vec<i32> {
+    let mut numbers = HashMap::new();
+    ids.map(|id| {
+        let unused = numbers.len() as i32;
+        *numbers.entry(id).or_insert(unused)
+    })
+    .collect()
+}

@@ -1,0 +1,82 @@
+//! Output files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::{Builder, NamedTempFile};
+
+use super::Pixels;
+
+/// Finished files that wait under temporary names. Dropping them leaves their targets as they were.
+#[derive(Default)]
+pub struct Outputs(Vec<Staged>);
+
+struct Staged {
+    file: NamedTempFile,
+    target: PathBuf,
+    /// Whether the target is a pipe or a device, which is written to and not replaced.
+    is_stream: bool,
+}
+
+impl Outputs {
+    /// Prepares the file at `path` with what `write` produces.
+    pub fn add(&mut self, path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+        let stage = || -> Result<Staged> {
+            let staged = Staged::beside(path)?;
+            let mut writer = BufWriter::new(staged.file.as_file());
+            write(&mut writer)?;
+            writer.flush()?;
+            drop(writer);
+            Ok(staged)
+        };
+        self.0.push(stage().with_context(|| format!("cannot write {}", path.display()))?);
+        Ok(())
+    }
+
+    /// Prepares an array or a picture, in the format that `path` names.
+    pub fn add_pixels(&mut self, path: &Path, pixels: Pixels) -> Result<()> {
+        self.add(path, |file| pixels.write(path, file))
+    }
+
+    /// Writes the files whose targets are pipes or devices, which can still run full or be closed.
+    pub fn send_streams(&mut self) -> Result<()> {
+        self.0.extract_if(.., |staged| staged.is_stream).try_for_each(Staged::commit)
+    }
+
+    /// Puts every file in its place.
+    pub fn commit(self) -> Result<()> {
+        self.0.into_iter().try_for_each(Staged::commit)
+    }
+}
+
+impl Staged {
+    /// An empty file that a rename can turn into `path`, or into the file that a link there points to.
+    fn beside(path: &Path) -> Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if let Some(existing) = existing.as_ref().filter(|existing| !existing.is_file()) {
+            ensure!(!existing.is_dir(), "it is a directory");
+            return Ok(Self { file: NamedTempFile::new()?, target: path.into(), is_stream: true });
+        }
+        let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+        let folder = target.parent().context("it is no file name")?;
+        // `File::create_new` gives the permissions of any new file, where `tempfile`'s own are private.
+        let file = Builder::new().prefix(".ocelli-").make_in(folder, |path| File::create_new(path))?;
+        if let Some(existing) = existing {
+            ensure!(!existing.permissions().readonly(), "it is read-only");
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(Self { file, target, is_stream: false })
+    }
+
+    fn commit(self) -> Result<()> {
+        let Self { file, target, is_stream } = self;
+        let placed = if is_stream {
+            File::create(&target).and_then(|mut stream| io::copy(&mut file.reopen()?, &mut stream)).map(drop)
+        } else {
+            file.persist(&target).map(drop).map_err(io::Error::from)
+        };
+        placed.with_context(|| format!("cannot write {}", target.display()))
+    }
+}

@@ -1,0 +1,157 @@
+//! The formats for one picture of 8 or 16 bits: PNG, JPEG, BMP, PNM and WebP.
+
+use std::io::{BufRead, Seek, Write};
+
+use anyhow::{Context, Result, bail, ensure};
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmEncoder, PnmSubtype, SampleEncoding};
+use image::metadata::Orientation;
+use image::{ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat};
+use ocelli::backend::match_dtype;
+use ocelli::{DType, HostData, Layout, Primitive, Scalar};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+
+use super::Picture;
+use super::array::{collected, filled, zeroed};
+
+/// The quality that OpenCV writes by default, at which the edges of a mask barely ring.
+const JPEG_QUALITY: u8 = 95;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Png,
+    Jpeg,
+    Bmp,
+    WebP,
+    Pbm,
+    Pgm,
+    Ppm,
+    Pam,
+    /// Whichever of PGM, PPM and PAM holds the picture.
+    Pnm,
+}
+
+impl Format {
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        Some(match extension {
+            "png" => Self::Png,
+            "jpg" | "jpeg" => Self::Jpeg,
+            "bmp" => Self::Bmp,
+            "webp" => Self::WebP,
+            "pbm" => Self::Pbm,
+            "pgm" => Self::Pgm,
+            "ppm" => Self::Ppm,
+            "pam" => Self::Pam,
+            "pnm" => Self::Pnm,
+            _ => return None,
+        })
+    }
+
+    fn has_16_bits(self) -> bool {
+        matches!(self, Self::Png | Self::Pgm | Self::Pam | Self::Pnm)
+    }
+}
+
+/// Reads a picture, upright. The decoder expands a palette to colours, and fewer than 8 bits to 0..=255.
+pub fn read(mut decoder: impl ImageDecoder) -> Result<Picture> {
+    let ((width, height), colour, orientation) = (decoder.dimensions(), decoder.color_type(), decoder.orientation()?);
+    let shape = [1, height as usize, width as usize, colour.channel_count().into()];
+    let dtype = if colour.bytes_per_pixel() == colour.channel_count() { DType::U8 } else { DType::U16 };
+    let data = filled(dtype, Layout::contiguous(&shape)?.len(), |bytes| Ok(decoder.read_image(bytes)?))
+        .with_context(|| format!("its {width}x{height} pixels do not decode"))?;
+    Picture { data, shape, alpha: colour.has_alpha() }.oriented(orientation)
+}
+
+/// Reads a PNM file with its own values, which the decoder stretches from the file's maximum to the dtype's.
+pub fn read_pnm(file: impl BufRead) -> Result<Picture> {
+    let decoder = PnmDecoder::new(file)?;
+    let maximum = decoder.header().maximal_sample();
+    let picture = read(decoder)?;
+    let shrunk = |sample: u32, full: u32| (sample * maximum + full / 2) / full;
+    let data = match maximum {
+        2..=254 => collected(picture.data.as_slice::<u8>()?.iter().map(|&it| shrunk(it.into(), 255) as u8))?,
+        256..=65534 => collected(picture.data.as_slice::<u16>()?.iter().map(|&it| shrunk(it.into(), 65535) as u16))?,
+        _ => return Ok(picture),
+    };
+    Ok(Picture { data, ..picture })
+}
+
+/// Reads a JPEG file, upright. `image` runs this decoder in a mode that fills a truncated file with grey.
+pub fn read_jpeg(file: &[u8]) -> Result<Picture> {
+    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(file), options.set_strict_mode(false));
+    decoder.decode_headers().context("its JPEG header is damaged")?;
+    let (width, height) = decoder.dimensions().context("its JPEG header has no size")?;
+    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+    let colours = if decoder.input_colorspace() == Some(ColorSpace::Luma) { ColorSpace::Luma } else { ColorSpace::RGB };
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colours));
+
+    // Each block of 8x8 pixels takes at least one bit.
+    ensure!(width * height / 64 <= file.len() * 8, "it is too short for the {width}x{height} pixels that it claims");
+    let shape = [1, height, width, colours.num_components()];
+    let data = filled(DType::U8, shape.iter().product(), |bytes| {
+        decoder.decode_into(bytes).context("its JPEG data is truncated or damaged")
+    })?;
+    Picture { data, shape, alpha: false }.oriented(orientation.unwrap_or(Orientation::NoTransforms))
+}
+
+/// Writes a picture with its values unscaled, or says which format can.
+pub fn write(picture: &Picture, format: Format, file: &mut (impl Write + Seek)) -> Result<()> {
+    use ExtendedColorType::{L8, L16, La8, La16, Rgb8, Rgb16, Rgba8, Rgba16};
+
+    let [pages, height, width, channels] = picture.shape;
+    let samples = picture.samples()?;
+    ensure!(pages == 1, "its format holds one picture, not a stack of {pages}; write .tif or .npy");
+    let wide = samples.dtype().size() > 1 && format.has_16_bits();
+    let samples = if wide { narrowed::<u16>(samples)? } else { narrowed::<u8>(samples)? };
+    let colour = match (picture.colours(), picture.alpha) {
+        (1, false) => [L8, L16],
+        (1, true) => [La8, La16],
+        (3, false) => [Rgb8, Rgb16],
+        (3, true) => [Rgba8, Rgba16],
+        _ => bail!("its format cannot hold {channels} channels; write .tif or .npy"),
+    }[usize::from(wide)];
+
+    let (bytes, width, height) = (samples.as_bytes(), u32::try_from(width)?, u32::try_from(height)?);
+    let encoding = SampleEncoding::Binary;
+    let mut plain = |format| image::write_buffer_with_format(file, bytes, width, height, colour, format);
+    Ok(match (format, colour) {
+        (Format::Png, _) => plain(ImageFormat::Png),
+        (Format::Bmp, L8 | Rgb8 | Rgba8) => plain(ImageFormat::Bmp),
+        (Format::WebP, _) => plain(ImageFormat::WebP),
+        (Format::Jpeg, L8 | Rgb8) => {
+            JpegEncoder::new_with_quality(file, JPEG_QUALITY).write_image(bytes, width, height, colour)
+        }
+        (Format::Pbm, L8) if bytes.iter().all(|byte| matches!(byte, 0 | 255)) => {
+            let bits: Vec<u8> = bytes.iter().map(|byte| byte & 1).collect();
+            PnmEncoder::new(file).with_subtype(PnmSubtype::Bitmap(encoding)).write_image(&bits, width, height, colour)
+        }
+        (Format::Pgm | Format::Pnm, L8 | L16) => {
+            let header = GraymapHeader { encoding, width, height, maxwhite: if wide { 65535 } else { 255 } };
+            PnmEncoder::new(file).with_header(header.into()).write_image(bytes, width, height, colour)
+        }
+        (Format::Ppm | Format::Pnm, Rgb8) => {
+            PnmEncoder::new(file).with_subtype(PnmSubtype::Pixmap(encoding)).write_image(bytes, width, height, colour)
+        }
+        (Format::Pam | Format::Pnm, _) => plain(ImageFormat::Pnm),
+        _ => bail!("its format cannot hold {colour:?} pixels; write .png"),
+    }?)
+}
+
+/// The same integers as `T`, provided that they all fit.
+fn narrowed<T: Primitive>(samples: HostData) -> Result<HostData> {
+    let dtype = samples.dtype();
+    if dtype == T::DTYPE {
+        return Ok(samples);
+    }
+    let mut narrow = zeroed::<T>(samples.len())?;
+    match_dtype!(dtype, S in ints => {
+        for (target, &sample) in narrow.iter_mut().zip(samples.as_slice::<S>()?) {
+            *target = Scalar::from(sample).fit().ok().with_context(|| {
+                format!("its format has {} bits, which cannot hold {sample}; write .tif or .npy", 8 * size_of::<T>())
+            })?;
+        }
+    }, _ => bail!("its format cannot hold {dtype} values; write .tif or .npy"));
+    Ok(narrow.into())
+}

@@ -1,0 +1,78 @@
+//! `nms` on COCO detection results.
+
+use serde_json::Value;
+
+use crate::folder::Folder;
+
+/// A list of detections of one box, each an image id, a category id and a score, and tagged with its position.
+fn list(detections: &[(&str, &str, f64)]) -> String {
+    let object = |(at, (image, category, score))| {
+        format!(
+            r#"{{"at": {at}, "image_id": {image}, "category_id": {category}, "bbox": [9, 9, 5, 5], "score": {score}}}"#
+        )
+    };
+    format!("[\n{}\n]\n", detections.iter().copied().enumerate().map(object).collect::<Vec<_>>().join(",\n"))
+}
+
+fn kept(json: &str, options: &str) -> Vec<u64> {
+    let folder = Folder::new();
+    folder.write("in.json", json);
+    folder.run(&format!("nms in.json -o out.json {options}"));
+    let objects: Vec<Value> = serde_json::from_str(&folder.text("out.json")).unwrap();
+    objects.iter().map(|object| object["at"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn each_image_is_suppressed_and_limited_on_its_own_and_the_order_is_the_inputs() {
+    let json = list(&[("1", "1", 0.2), ("2", "1", 0.5), ("1", "2", 0.3), ("1", "1", 0.9), ("2", "2", 0.4)]);
+    assert_eq!(kept(&json, ""), [1, 2, 3, 4]);
+    assert_eq!(kept(&json, "--max 1"), [1, 3]);
+    assert_eq!(kept(&json, "--agnostic"), [1, 3]);
+    assert_eq!(kept(&json, "--score 0.4"), [1, 3]);
+}
+
+#[test]
+fn boxes_are_a_corner_and_a_size() {
+    // As corners these two would have an IoU of 0.8.
+    let json = r#"[{"at": 0, "image_id": 1, "category_id": 1, "bbox": [100, 0, 10, 10], "score": 1},
+                   {"at": 1, "image_id": 1, "category_id": 1, "bbox": [120, 0, 10, 10], "score": 1}]"#;
+    assert_eq!(kept(json, ""), [0, 1]);
+}
+
+#[test]
+fn ids_are_numbers_of_any_size_or_strings() {
+    let images = ["7", "7.0", r#""7""#, r#""a""#, r#""\u0061""#, "9007199254740992", "9007199254740993", "7.5"];
+    assert_eq!(kept(&list(&images.map(|image| (image, r#""cat""#, 0.5))), ""), [0, 2, 3, 5, 6, 7]);
+}
+
+#[test]
+fn a_byte_order_mark_crlf_and_an_empty_list_are_read() {
+    let json = list(&[("1", "1", 0.2), ("1", "1", 0.9)]);
+    assert_eq!(kept(&format!("\u{feff}{}", json.replace('\n', "\r\n")), ""), [1]);
+    assert_eq!(kept(" [ ]", ""), [0; 0]);
+}
+
+#[test]
+fn kept_objects_keep_their_very_text() {
+    let object = r#"{"z": "é\"", "score": 0.50, "bbox": [0,0,1e1,1], "category_id": 1, "image_id": 1, "n": 1e999}"#;
+    let folder = Folder::new();
+    folder.write("in.json", format!("[{object}]"));
+    folder.run("nms in.json -o in.json");
+    assert_eq!(folder.text("in.json"), format!("[\n  {object}\n]\n"));
+}
+
+#[test]
+fn a_wrong_object_is_named_by_its_line() {
+    let folder = Folder::new();
+    let json = list(&[("1", "1", 0.2), ("1", "1", 0.9)]);
+    for (wrong, mentions) in [
+        (json.replace(r#", "score": 0.9"#, ""), ["score", "line 3"]),
+        (json.replace("[9, 9, 5, 5]", "[9, 9, 5]"), ["length 4", "line 2"]),
+        (json.replace(r#""image_id": 1"#, r#""image_id": null"#), ["null", "line 2"]),
+        (json[..40].into(), ["EOF", "line 2"]),
+        (r#"{"annotations": []}"#.into(), ["list", "in.json"]),
+    ] {
+        folder.write("in.json", wrong);
+        folder.refuse("nms in.json", 1, &mentions);
+    }
+}

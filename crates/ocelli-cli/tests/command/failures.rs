@@ -1,0 +1,136 @@
+//! Exit codes, messages, and what a failure leaves behind.
+
+use crate::folder::{Folder, mask};
+
+#[test]
+fn a_call_that_is_wrong_whatever_the_files_hold_exits_2() {
+    let folder = Folder::new();
+    for (line, mention) in [
+        ("label a.npy --connectivity 5", "26"),
+        ("label a.npy --by-value --invert", "--invert"),
+        ("label a.npy --threshold nan", "otsu"),
+        ("label a.npy -o labels.jpg", "JPEG"),
+        ("label a.npy -o labels.txt", ".npy"),
+        ("label a.npy --overlay a.json", ".png"),
+        ("label a.npy -o a.png --overlay a.png", "a.png"),
+        ("label a.npy --threads 0", "--threads"),
+        ("label a.npy --time 0", "--time"),
+        ("label a.npy --backend metal", "cuda"),
+        ("morph erode a.npy --kernel star:3", "disk:R"),
+        ("morph erode a.npy --kernel rect:0x3", "rect:0x3"),
+        ("morph erode a.npy --kernel box:1000x1000x1000", "cells"),
+        ("morph erode a.npy --kernel disk:18446744073709551615", "cells"),
+        ("morph erode a.npy --kernel rect:3x3 --anchor 3,0", "--anchor"),
+        ("morph erode a.npy --kernel rect:3x3 --anchor 1,1,1", "--anchor"),
+        ("morph erode a.npy --kernel rect:3x3 --iterations 999999999", "--iterations"),
+        ("morph erode a.npy --kernel rect:3x3 --border wrap --border-value 1", "--border-value"),
+        ("nms a.npy --iou 1.5", "--iou"),
+        ("nms a.npy --score nan", "--score"),
+        ("nms a.npy -o kept.json", ".npy"),
+        ("nms a.json --format rotated", "xywh"),
+        ("distance a.npy --spacing 1,0", "--spacing"),
+        ("distance a.npy --spacing 1", "--spacing"),
+        ("distance a.npy -o a.png", ".tif"),
+    ] {
+        folder.refuse(line, 2, &[mention]);
+    }
+}
+
+#[test]
+fn an_input_that_does_not_fit_the_operation_exits_1_and_is_named() {
+    let folder = Folder::new();
+    folder.refuse("label absent.png", 1, &["absent.png"]);
+    folder.save("line.npy", &[3], &mask("1.1"));
+    folder.refuse("label line.npy", 1, &["line.npy", "[3]"]);
+    folder.save("rows.npy", &[1, 6], &[0.0f32, 0.0, 1.0, 1.0, 0.9, 2.5]);
+    folder.refuse("label rows.npy --by-value", 1, &["rows.npy", "f32"]);
+    folder.refuse("nms rows.npy", 1, &["rows.npy", "2.5", "whole"]);
+    folder.refuse("distance rows.npy --spacing 1,1,1", 1, &["rows.npy", "--spacing"]);
+    folder.save("bytes.npy", &[1, 3], &[0u8; 3]);
+    folder.refuse("nms bytes.npy", 1, &["bytes.npy", "[1, 3]"]);
+    folder.refuse("morph erode rows.npy --kernel bytes.npy", 1, &["bytes.npy", "cell"]);
+    folder.refuse("morph erode bytes.npy --kernel disk:1 --border-value 300", 1, &["bytes.npy", "300", "u8"]);
+    folder.assemble("complex.npy", 1, "<c8", "False", "(1, 1)", &[0; 8]);
+    folder.refuse("label complex.npy", 1, &["complex.npy", "c8"]);
+    folder.write("notes.txt", "no picture");
+    folder.refuse("label notes.txt", 1, &["notes.txt", "PNG"]);
+}
+
+#[test]
+#[cfg(not(feature = "cuda"))]
+fn a_backend_that_is_not_built_in_says_so() {
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 1], &[true]);
+    folder.refuse("label a.npy --backend cuda", 1, &["cuda", "built"]);
+}
+
+#[test]
+fn a_truncated_file_is_refused_in_every_format() {
+    let folder = Folder::new();
+    for name in ["alpha.png", "rgb.bmp", "rgb.webp", "rgb-tiled.tif", "rgb-lzw.tif", "exif-2.jpg", "exif-3.jpg"] {
+        let whole = folder.fetch(name);
+        for length in [0, 9, whole.len() / 2, whole.len() * 3 / 4] {
+            folder.write(name, &whole[..length]);
+            folder.refuse(&format!("label {name}"), 1, &[name]);
+        }
+    }
+}
+
+#[test]
+fn a_header_that_claims_too_much_is_refused() {
+    let folder = Folder::new();
+    folder.assemble("a.npy", 1, "<f8", "False", "(100000, 100000)", &[0; 64]);
+    folder.refuse("label a.npy", 1, &["a.npy", "truncated"]);
+    folder.assemble("a.npy", 1, "|u1", "True", "(4294967296, 4294967296)", &[]);
+    folder.refuse("label a.npy", 1, &["a.npy"]);
+    folder.write("a.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff{");
+    folder.refuse("label a.npy", 1, &["a.npy", "4294967295"]);
+    folder.write("a.pgm", "P5 60000 60000 255 abc");
+    folder.refuse("label a.pgm", 1, &["a.pgm", "60000x60000"]);
+
+    let mut jpeg = folder.fetch("exif-2.jpg");
+    let frame = jpeg.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
+    jpeg[frame + 5..][..4].fill(0xee);
+    folder.write("a.jpg", jpeg);
+    folder.refuse("label a.jpg", 1, &["a.jpg", "61166x61166"]);
+}
+
+#[test]
+fn a_failure_leaves_every_output_as_it_was() {
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 3], &mask("1.1"));
+    folder.write("labels.npy", "before");
+    folder.write("stats.csv", "before");
+    folder.refuse("label a.npy -o labels.npy --stats stats.csv --overlay absent/a.png", 1, &["absent/a.png"]);
+    #[cfg(target_os = "linux")]
+    folder.refuse("label a.npy -o labels.npy --stats /dev/full", 1, &["/dev/full", "No space"]);
+    assert_eq!(folder.names(), ["a.npy", "labels.npy", "stats.csv"]);
+    assert_eq!([folder.text("labels.npy"), folder.text("stats.csv")], ["before"; 2]);
+}
+
+#[test]
+fn a_closed_standard_output_costs_only_the_summary() {
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 3], &mask("1.1"));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = folder.command("label a.npy -o labels.npy").stdout(writer).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(folder.load::<i32>("labels.npy").1, [1, 0, 2]);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_keeps_its_link_and_its_permissions() {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 3], &mask("1.1"));
+    folder.write("real.npy", "before");
+    fs::set_permissions(folder.path("real.npy"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("real.npy", folder.path("link.npy")).unwrap();
+    folder.run("label a.npy -o link.npy");
+    assert_eq!(folder.load::<i32>("real.npy").1, [1, 0, 2]);
+    assert_eq!(fs::metadata(folder.path("real.npy")).unwrap().permissions().mode() & 0o777, 0o640);
+}
