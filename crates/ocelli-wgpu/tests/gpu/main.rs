@@ -3,6 +3,7 @@
 mod device;
 mod kernel;
 mod ops;
+mod residency;
 mod vision;
 
 use ocelli_core::{Device, FallbackPolicy};
