@@ -1,0 +1,152 @@
+//! One test, as data that can be shown, saved and replayed.
+
+use std::fmt;
+
+use ocelli_core::{DType, Device, Dyn, Error, ErrorKind, Reference, Result, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::arrangement::Arrangement;
+use crate::host::Host;
+use crate::operation::{Family, Operation};
+
+/// The version of the JSON form. It rises whenever an older file would be read differently.
+const FORMAT_VERSION: u32 = 1;
+
+/// An operation with its inputs, and what it must return.
+///
+/// ```
+/// # use ocelli_conformance::{Case, Fallback, Family, Status, Suite};
+/// # let device = ocelli_core::Reference::device();
+/// let json = Family::Casts.cases()[0].to_json();
+/// let status = Suite::new(&device, Fallback::Never).check(&Case::from_json(&json)?);
+/// assert!(matches!(status, Ok(Status::Native)));
+/// # Ok::<(), ocelli_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Case(pub(crate) Contents);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    pub(crate) operation: Operation,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) expected: Expected,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Input {
+    pub(crate) value: Value<Reference>,
+    pub(crate) arrangement: Arrangement,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Expected {
+    /// What the reference backend returns.
+    Reference,
+    /// These outputs, which came from `source`.
+    Written { source: String, outputs: Vec<Host> },
+    /// An error of the kind that the reference backend gives.
+    Refusal,
+}
+
+/// An operation's results on the host, each with its name.
+pub(crate) type Outputs = Vec<(&'static str, Host)>;
+
+#[derive(Serialize, Deserialize)]
+struct Saved<T> {
+    version: u32,
+    case: T,
+}
+
+impl Case {
+    /// The operation's name in reports: its method's, with a note such as `(3-D)` where that takes other kernels.
+    pub fn operation(&self) -> String {
+        self.0.operation.name(self.0.tensors().next().map_or(&[], |first| first.shape()))
+    }
+
+    /// The dtype that the operation works on.
+    pub fn dtype(&self) -> DType {
+        self.0.tensors().nth(self.0.operation.subject()).map_or(DType::Bool, |subject| subject.dtype())
+    }
+
+    /// The operation's family.
+    pub fn family(&self) -> Family {
+        self.0.operation.family()
+    }
+
+    /// The case as JSON, with the version of that format.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&Saved { version: FORMAT_VERSION, case: &self.0 }).expect("a case is plain data")
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let invalid = |message| Error::new(ErrorKind::InvalidArgument, message);
+        let malformed = |cause| invalid(format!("this is no saved case: {cause}"));
+        let Saved::<serde::de::IgnoredAny> { version, .. } = serde_json::from_str(json).map_err(malformed)?;
+        if version != FORMAT_VERSION {
+            return Err(invalid(format!("the case is saved in format {version}, but only {FORMAT_VERSION} is known")));
+        }
+        serde_json::from_str(json).map(|saved: Saved<Contents>| Self(saved.case)).map_err(malformed)
+    }
+}
+
+impl Input {
+    pub(crate) fn new(value: impl Into<Value<Reference>>, arrangement: Arrangement) -> Self {
+        let value = match value.into() {
+            Value::Tensor(tensor) => arrangement.fit(&tensor).expect("a tensor broadcasts to its own shape").into(),
+            other => other,
+        };
+        Self { value, arrangement }
+    }
+}
+
+impl Contents {
+    pub(crate) fn tensors(&self) -> impl Iterator<Item = &Host> {
+        self.inputs.iter().filter_map(|input| input.value.as_tensor().ok())
+    }
+
+    /// Whether an input, or the target of a cast, has 64 bits.
+    pub(crate) fn is_wide(&self) -> bool {
+        let casts_wide = matches!(self.operation, Operation::Cast(dtype) if dtype.size() == 8);
+        casts_wide || self.tensors().any(|tensor| tensor.dtype().size() == 8)
+    }
+
+    /// Arranges the inputs on `device`, applies the operation and reads the results back.
+    pub(crate) fn run(&self, device: &Device<Dyn>) -> Result<Outputs> {
+        let place = |input: &Input| match &input.value {
+            Value::Tensor(tensor) => input.arrangement.place(tensor, device).map(Value::from),
+            other => other.to_device(device),
+        };
+        self.apply(&self.inputs.iter().map(place).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// The reference's results on dense inputs, each first passed through `change`.
+    pub(crate) fn reference(&self, change: impl Fn(&Value<Reference>) -> Value<Reference>) -> Result<Outputs> {
+        let device = Reference::device().erase();
+        let inputs = self.inputs.iter().map(|input| change(&input.value).to_device(&device));
+        self.apply(&inputs.collect::<Result<Vec<_>>>()?)
+    }
+
+    fn apply(&self, inputs: &[Value<Dyn>]) -> Result<Outputs> {
+        let mut outputs = Vec::new();
+        for (name, output) in self.operation.apply(inputs)? {
+            outputs.push((name, Host::from_data(output.to_data()?, output.shape(), &Reference::device())?));
+        }
+        Ok(outputs)
+    }
+}
+
+/// Shows the operation with its options, and each input with its arrangement and its values.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "operation: {:?}", self.0.operation)?;
+        for (index, Input { value, arrangement }) in self.0.inputs.iter().enumerate() {
+            match value {
+                Value::Tensor(tensor) => write!(f, "\ninput {index} ({arrangement:?}): {tensor}")?,
+                other => write!(f, "\ninput {index}: {other}")?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! How far a float result may lie from the expected one. Every tolerance of the suite is here.
+
+use ocelli_core::{BoxFormat, DType, Interpolation};
+
+use crate::case::Contents;
+use crate::host::{Host, greatest_magnitude};
+use crate::operation::{Family, Operation};
+
+/// How exact a device's float arithmetic is.
+///
+/// Integers, masks, labels and indices are always exact, and so is every float result that is not listed here. Any
+/// NaN stands for any other, except that operations which only move elements keep every bit. `ε` is that of `f64`
+/// for `f64` results and else that of `f32`; where there is a tolerance, an `f16` or `bf16` result may be one more of
+/// its own steps off.
+///
+/// | operation | `Ieee` | `Shader`, after WGSL's accuracy table |
+/// |---|---|---|
+/// | `div` | exact | 2.5 ε, relative |
+/// | `sqrt` | exact | 4.5 ε, relative |
+/// | `log` | 4 ε, relative | 3 ε, relative, and 2⁻²¹ |
+/// | `exp` | 4 ε, relative | (3 + 2\|x\|) ε, relative |
+/// | `sigmoid` | 6 ε, relative, and a subnormal may be 0 | (6 + 2\|ln result\|) ε, relative |
+/// | `affine` | exact | 2 ε of \|x · mul\| + \|add\|, for a fused multiply-add |
+/// | sums, means and `matmul` of n terms | (4 + √n) ε of the result on absolute values | the same |
+/// | complex `div` | 16 ε of the greatest result | the same |
+/// | bilinear `resize` | 128 ε of the greatest input | the same |
+/// | `otsu_threshold` | 4 ε of the greatest input | the same |
+/// | `distance_transform` | 10⁻⁶, relative | the same |
+/// | `min_area_rects` | 10⁻⁴, and 16 ε, relative | the same |
+/// | rotated `box_iou` | 10⁻⁴ | the same |
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Floats {
+    /// As on a processor: subnormals stay, and arithmetic gives zero its IEEE sign.
+    Ieee,
+    /// As on a GPU: arithmetic, comparisons, casts, folds, differences and IoUs may read a subnormal as zero and give
+    /// zero for one. Sorting, NMS and morphological filters may not.
+    Shader,
+}
+
+/// What tells two floats apart, beyond their values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Likeness {
+    Value,
+    SignOfZero,
+    Bits,
+}
+
+/// The bound on one output's error. Its parts add up.
+#[derive(Clone, Copy)]
+pub(crate) struct Tolerance {
+    pub(crate) likeness: Likeness,
+    /// Whether subnormal inputs and results may count as zero.
+    pub(crate) flushes: bool,
+    /// In ε of the result on absolute inputs, which bounds what cancellation leaves.
+    pub(crate) of_magnitude: f64,
+    /// In ε of the result.
+    relative: f64,
+    /// In ε of the result, for each factor of e between the result and 1.
+    per_e_fold: f64,
+    absolute: f64,
+}
+
+const EXACT: Tolerance = Tolerance {
+    likeness: Likeness::Value,
+    flushes: false,
+    of_magnitude: 0.0,
+    relative: 0.0,
+    per_e_fold: 0.0,
+    absolute: 0.0,
+};
+
+/// The step after 1 and the least normal number of the type in which `dtype` is computed.
+pub(crate) fn working_precision(dtype: DType) -> (f64, f64) {
+    match dtype {
+        DType::F64 => (f64::EPSILON, f64::MIN_POSITIVE),
+        _ => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
+    }
+}
+
+impl Tolerance {
+    pub(crate) fn of(case: &Contents, expected: &Host, floats: Floats) -> Self {
+        use Operation::*;
+        let (operation, shader) = (&case.operation, floats == Floats::Shader);
+        let Some(input) = case.tensors().nth(operation.subject()) else { return EXACT };
+        let (epsilon, least_normal) = working_precision(expected.dtype());
+        let computed = Self { flushes: shader, ..EXACT };
+        let relative = |relative| Self { relative, ..computed };
+        let absolute = |absolute| Self { absolute, ..computed };
+        let summed = |terms: usize| Self { of_magnitude: 4.0 + (terms as f64).sqrt(), ..computed };
+        match operation {
+            Div if shader => relative(2.5),
+            Sqrt if shader => relative(4.5),
+            Log if shader => Self { absolute: 0.5f64.powi(21), ..relative(3.0) },
+            Exp if shader => Self { per_e_fold: 2.0, ..relative(3.0) },
+            Sigmoid if shader => Self { per_e_fold: 2.0, ..relative(6.0) },
+            Affine if shader => Self { of_magnitude: 2.0, ..computed },
+            Log | Exp => relative(4.0),
+            Sigmoid => Self { absolute: least_normal, ..relative(6.0) },
+            Add | Sub | Mul | Div | Neg | Abs | Sqr | Sqrt | Round | Affine | Cast(_) if !shader => {
+                Self { likeness: Likeness::SignOfZero, ..EXACT }
+            }
+            Sum(_) | Mean(_) => summed(input.len() / expected.len().max(1)),
+            SumPerLabel(_) | MeanPerLabel(_) => summed(input.len()),
+            Matmul => summed(input.shape().last().copied().unwrap_or(0)),
+            ComplexDiv => absolute(16.0 * epsilon * greatest_magnitude(expected)),
+            Resize(_, Interpolation::Bilinear) => absolute(128.0 * epsilon * greatest_magnitude(input)),
+            OtsuThreshold => absolute(4.0 * epsilon * greatest_magnitude(input)),
+            DistanceTransform(_) => relative(1e-6 / epsilon),
+            MinAreaRects(_) => Self { absolute: 1e-4, ..relative(16.0) },
+            BoxIou(BoxFormat::Rotated) => absolute(1e-4),
+            IfElse | Resize(..) => Self { likeness: Likeness::Bits, ..EXACT },
+            Gradient(_) | Tophat(_) | Blackhat(_) | BoxIou(_) | ConvertBoxes(..) => computed,
+            _ => match operation.family() {
+                Family::Storage | Family::Indexing => Self { likeness: Likeness::Bits, ..EXACT },
+                Family::Morphology | Family::Boxes => EXACT,
+                _ => computed,
+            },
+        }
+    }
+
+    /// Whether `actual` may stand for `expected` in an output of `dtype`.
+    pub(crate) fn admits(&self, expected: f64, actual: f64, magnitude: f64, dtype: DType) -> bool {
+        match self.likeness {
+            Likeness::Bits => return expected.to_bits() == actual.to_bits(),
+            _ if expected.is_nan() => return actual.is_nan(),
+            Likeness::SignOfZero => return expected.to_bits() == actual.to_bits(),
+            Likeness::Value if !expected.is_finite() => return expected == actual,
+            Likeness::Value => {}
+        }
+        let (epsilon, least_normal) = working_precision(dtype);
+        if self.flushes && actual == 0.0 && expected.abs() < least_normal {
+            return true;
+        }
+        let size = expected.abs().max(least_normal);
+        let steps = (self.relative + self.per_e_fold * size.ln().abs()) * size + self.of_magnitude * magnitude;
+        let bound = steps * epsilon + self.absolute;
+        let last_rounding = match dtype {
+            DType::F16 if bound > 0.0 => size.max(0.5f64.powi(14)) * 0.5f64.powi(10),
+            DType::BF16 if bound > 0.0 => size * 0.5f64.powi(7),
+            _ => 0.0,
+        };
+        (actual - expected).abs() <= bound + last_rounding
+    }
+}
