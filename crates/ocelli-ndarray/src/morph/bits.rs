@@ -1,0 +1,205 @@
+//! The vector loops for masks, which run on packed bits: the minimum is an `and`, and a dilation inverts the bits.
+//!
+//! Between the passes of a sequence, a mask stays packed as `u64` rows, whose bits past the row's end are arbitrary.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use ocelli_core::backend::{Attempt, Extremum, MorphSpec};
+use ocelli_core::{DType, HostData, Primitive};
+
+use super::stream::{Kernels, Slot, Stream};
+use super::vector::{BLOCK, load, load_up_to, pieces, store};
+use crate::pool;
+
+const WORD: usize = u64::BITS as usize;
+
+/// Runs one pass over a mask of `bool` or of packed `u64`, and returns one of `C`.
+pub(super) fn apply<C: Cell>(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
+    let mut output = pool::take::<C>(stream.rows * stream.slot.len.div_ceil(C::ELEMENTS))?;
+    let spread = |bit: bool| u64::from(bit).wrapping_neg();
+    let flip = spread(spec.extremum == Extremum::Max);
+    let input =
+        if input.dtype() == DType::Bool { Mask::Bytes(input.as_bytes()) } else { Mask::Words(input.as_slice()?) };
+    let outside = spread(spec.border_value.cast()) ^ flip;
+    stream.run(&Bits { stream, input, flip, outside, output: PhantomData }, &mut output)?;
+    Ok(pool::share(output))
+}
+
+/// What an output mask is made of.
+pub(super) trait Cell: Primitive {
+    /// The elements in one cell.
+    const ELEMENTS: usize;
+
+    /// Writes `words ^ flip` to the start of `output`, as far as it goes.
+    fn write<S: Simd>(simd: S, words: &[u64], flip: u64, output: &mut [Self]);
+}
+
+impl Cell for u64 {
+    const ELEMENTS: usize = WORD;
+
+    #[inline(always)]
+    fn write<S: Simd>(_: S, words: &[u64], flip: u64, output: &mut [Self]) {
+        output.iter_mut().zip(words).for_each(|(cell, word)| *cell = word ^ flip);
+    }
+}
+
+impl Cell for bool {
+    const ELEMENTS: usize = 1;
+
+    #[inline(always)]
+    fn write<S: Simd>(simd: S, words: &[u64], flip: u64, output: &mut [Self]) {
+        let (whole, rest) = output.as_chunks_mut::<WORD>();
+        for (cells, word) in whole.iter_mut().zip(words) {
+            *cells = unpack(simd, word ^ flip);
+        }
+        if let Some(word) = words.get(whole.len()) {
+            rest.copy_from_slice(&unpack(simd, word ^ flip)[..rest.len()]);
+        }
+    }
+}
+
+#[inline(always)]
+fn unpack<S: Simd>(simd: S, word: u64) -> [bool; WORD] {
+    let mut bytes = [0; WORD];
+    for (index, bytes) in bytes.chunks_exact_mut(S::u8s::LEN).enumerate() {
+        let set = S::mask8s::from_bitmask(simd, word >> (index * S::u8s::LEN));
+        (set.to_vector().cast_unsigned() & 1).store_slice(bytes);
+    }
+    let mut cells = [false; WORD];
+    cells.iter_mut().zip(&bytes).for_each(|(cell, byte)| *cell = byte & 1 != 0);
+    cells
+}
+
+/// The first 64 of `bytes` as bits, with zeros if they end early.
+#[inline(always)]
+fn pack<S: Simd>(simd: S, bytes: &[u8]) -> u64 {
+    let mut word = 0;
+    for index in 0..WORD / S::u8s::LEN {
+        let at = index * S::u8s::LEN;
+        let vector: S::i8s = load_up_to::<S, S::u8s>(simd, &bytes[at.min(bytes.len())..]).bitcast();
+        word |= vector.simd_gt(0).to_bitmask() << at;
+    }
+    word
+}
+
+#[derive(Clone, Copy)]
+enum Mask<'a> {
+    Bytes(&'a [u8]),
+    Words(&'a [u64]),
+}
+
+struct Bits<'a, C> {
+    stream: &'a Stream,
+    input: Mask<'a>,
+    /// All ones for a dilation.
+    flip: u64,
+    outside: u64,
+    output: PhantomData<C>,
+}
+
+impl<C: Cell> Kernels for Bits<'_, C> {
+    type Word = u64;
+    type Output = C;
+
+    fn outside(&self) -> u64 {
+        self.outside
+    }
+
+    fn load(&self, first: usize, slots: &mut [u64]) {
+        load_rows(self.stream, self.input, first, self.flip, self.outside, slots);
+    }
+
+    fn reduce(&self, arena: &mut [u64], taps: &[usize], target: Range<usize>) {
+        reduce(self.stream, arena, taps, 0, target);
+    }
+
+    fn store(&self, arena: &mut [u64], taps: &[usize], spare: usize, rows: Range<usize>, output: &mut [C]) {
+        let Stream { level, slot, .. } = self.stream;
+        let target = spare..spare + rows.len() * slot.pitch;
+        reduce(self.stream, arena, taps, rows.start * slot.pitch, target.clone());
+        dispatch!(*level, simd => write_rows(simd, slot, &arena[target], self.flip, output));
+    }
+}
+
+fn load_rows(stream: &Stream, input: Mask<'_>, first: usize, flip: u64, outside: u64, slots: &mut [u64]) {
+    let slot = &stream.slot;
+    let words = slot.len.div_ceil(WORD);
+    let inside = u64::MAX >> (words * WORD - slot.len);
+    dispatch!(stream.level, simd => for (row, padded) in (first..).zip(slots.chunks_mut(slot.pitch)) {
+        let (last, whole) = padded[slot.margin..][..words].split_last_mut().expect("no row is empty");
+        let tail = match input {
+            Mask::Bytes(bytes) => {
+                let bytes = &bytes[row * slot.len..];
+                for (word, bytes) in whole.iter_mut().zip(bytes.as_chunks::<WORD>().0) {
+                    *word = pack(simd, bytes) ^ flip;
+                }
+                pack(simd, &bytes[whole.len() * WORD..])
+            }
+            Mask::Words(packed) => {
+                u64::write(simd, &packed[row * words..], flip, whole);
+                packed[row * words + whole.len()]
+            }
+        };
+        *last = (tail ^ flip) & inside | outside & !inside;
+        repeat_border(slot, padded);
+    });
+}
+
+#[inline]
+fn repeat_border(slot: &Slot, padded: &mut [u64]) {
+    for &(to, from) in &slot.repeats {
+        for (to, from) in (to..).zip(from..from + slot.channels) {
+            let bit = padded[from / WORD] >> (from % WORD) & 1;
+            padded[to / WORD] = padded[to / WORD] & !(1 << (to % WORD)) | bit << (to % WORD);
+        }
+    }
+}
+
+#[inline(always)]
+fn write_rows<S: Simd, C: Cell>(simd: S, slot: &Slot, slots: &[u64], flip: u64, output: &mut [C]) {
+    let (words, cells) = (slot.len.div_ceil(WORD), slot.len.div_ceil(C::ELEMENTS));
+    for (row, padded) in slots.chunks(slot.pitch).enumerate() {
+        C::write(simd, &padded[slot.margin..][..words], flip, &mut output[row * cells..]);
+    }
+}
+
+/// Writes the `and` of the taps, from `skip` words into them, to `target`.
+fn reduce(stream: &Stream, arena: &mut [u64], taps: &[usize], skip: usize, target: Range<usize>) {
+    #[inline(always)]
+    fn sweep<S: Simd>(simd: S, arena: &mut [u64], taps: &[usize], skip: usize, target: Range<usize>) {
+        let (lanes, len) = (S::u64s::LEN, target.len());
+        if len >= BLOCK * lanes {
+            for at in pieces(len, BLOCK * lanes) {
+                store(all::<S, BLOCK>(simd, &arena[skip + at..], taps), &mut arena[target.start + at..]);
+            }
+        } else {
+            for at in pieces(len, lanes) {
+                store(all::<S, 1>(simd, &arena[skip + at..], taps), &mut arena[target.start + at..]);
+            }
+        }
+    }
+    dispatch!(stream.level, simd => sweep(simd, arena, taps, skip, target));
+}
+
+/// The `and` over the taps of `N` vectors. A tap inside a word takes its bits from two.
+#[inline(always)]
+fn all<S: Simd, const N: usize>(simd: S, arena: &[u64], taps: &[usize]) -> [S::u64s; N] {
+    let mut all = [S::u64s::splat(simd, u64::MAX); N];
+    for &tap in taps {
+        let (block, shift) = (&arena[tap / WORD..][..N * S::u64s::LEN + 1], (tap % WORD) as u32);
+        if shift == 0 {
+            for (index, all) in all.iter_mut().enumerate() {
+                *all &= load::<S, S::u64s>(simd, block, index);
+            }
+        } else {
+            for (index, all) in all.iter_mut().enumerate() {
+                let (low, high): (S::u64s, S::u64s) = (load(simd, block, index), load(simd, &block[1..], index));
+                *all &= (low >> shift) | (high << (u64::BITS - shift));
+            }
+        }
+    }
+    all
+}

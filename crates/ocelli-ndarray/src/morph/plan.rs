@@ -1,0 +1,205 @@
+//! Breaks a footprint into steps, each of which is the minimum of a few shifted rows.
+//!
+//! Two ideas keep the taps few:
+//!
+//! - **Tables.** Equal chords at even intervals, as in a rectangle, a box or a slanted line, share a running minimum
+//!   along that interval. Tables of tables make the cost of such a run logarithmic in its length.
+//! - **Widening.** The chords are taken from the widest to the narrowest, as in Horner's rule. After the chords of
+//!   width `w`, the result is the minimum of `w` neighbours in the accumulator. Going on to a width of at least
+//!   `w / 2` takes two taps, whatever the accumulator holds. This is the transpose of Urbach and Wilkinson's
+//!   "Efficient 2-D grayscale morphological transformations with arbitrary flat structuring elements" (2008): as many
+//!   comparisons, but one row of state where they keep a table for each width and row.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+/// What storing a row and starting a step cost, in taps. A store takes the time of two loads.
+const STEP_COST: usize = 3;
+/// The most taps with which one step lengthens a run. Beyond it, two steps and their `STEP_COST` are cheaper.
+const MAX_RADIX: usize = 6;
+/// How many of a chord's neighbours suggest an interval: enough for the period of most short slanted lines.
+const INTERVALS_TRIED: usize = 8;
+
+/// One operand of a step: a row of a line, some rows ago, shifted by some pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Tap {
+    /// Line 0 is the input. Each table has a line of its own, and the accumulator alternates between the last two.
+    pub line: usize,
+    pub back: usize,
+    pub shift: isize,
+}
+
+/// The minimum of `width` neighbours, starting at a tap. Terms sort with the widest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Term {
+    pub width: Reverse<usize>,
+    pub tap: Tap,
+}
+
+/// Writes the minimum of some of the plan's taps to the current row of a line.
+#[derive(Debug)]
+pub(super) struct Step {
+    pub line: usize,
+    pub taps: Range<usize>,
+}
+
+/// The steps that give the minimum over some terms.
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub taps: Vec<Tap>,
+    /// First the tables, which need every input row; then the rest. The last step yields the result.
+    pub steps: Vec<Step>,
+    pub tables: usize,
+}
+
+/// The distance from one term of a run to the next.
+#[derive(Clone, Copy, PartialEq)]
+struct Interval {
+    back: usize,
+    shift: isize,
+}
+
+impl Tap {
+    fn moved(self, interval: Interval, times: usize) -> Self {
+        Self { back: self.back + interval.back * times, shift: self.shift + interval.shift * times as isize, ..self }
+    }
+}
+
+impl Plan {
+    /// Plans `terms` on line 0, of which there is at least one. A plane has `plane_rows` rows.
+    pub fn new(mut terms: Vec<Term>, plane_rows: usize) -> Self {
+        let mut plan = Self { taps: Vec::with_capacity(2 * terms.len() + 16), steps: Vec::new(), tables: 0 };
+        terms.sort_unstable();
+        while let Some((line, interval, radix)) = best_table(&terms, plane_rows) {
+            terms = plan.add_table(&terms, line, interval, radix);
+        }
+        plan.add_widening(&terms);
+        plan
+    }
+
+    /// The number of lines.
+    pub fn lines(&self) -> usize {
+        self.tables + 3
+    }
+
+    fn add_step(&mut self, line: usize, taps: impl Iterator<Item = Tap>) {
+        let start = self.taps.len();
+        self.taps.extend(taps);
+        self.steps.push(Step { line, taps: start..self.taps.len() });
+    }
+
+    /// Adds the minimum of `radix` taps on `line` as a table, and returns the terms rewritten to use it.
+    fn add_table(&mut self, terms: &[Term], line: usize, interval: Interval, radix: usize) -> Vec<Term> {
+        self.tables += 1;
+        let table = self.tables;
+        self.add_step(table, (0..radix).map(|index| Tap { line, back: 0, shift: 0 }.moved(interval, index)));
+        let mut rewritten = Vec::with_capacity(terms.len());
+        for_each_run(terms, line, interval, |first, length| {
+            let term = |line, index| Term { tap: Tap { line, ..first.tap.moved(interval, index) }, ..first };
+            if length < radix {
+                rewritten.extend((0..length).map(|index| term(first.tap.line, index)));
+            } else {
+                // The odd one out is the most recent, so that a further table does not leave this one a long history.
+                let starts = (1..=length.div_ceil(radix)).map(|count| length.saturating_sub(count * radix));
+                rewritten.extend(starts.map(|index| term(table, index)));
+            }
+        });
+        rewritten.sort_unstable();
+        rewritten
+    }
+
+    /// Invariant: the terms taken so far equal the minimum of `width` neighbours in the accumulator, from `origin` on.
+    fn add_widening(&mut self, mut terms: &[Term]) {
+        let (mut width, mut origin) = (0, 0);
+        while width != 1 {
+            let wanted = terms.first().map_or(1, |term| term.width.0);
+            let next_width = if width == 0 { wanted } else { narrower(width, wanted) };
+            let (joining, rest) = terms.split_at(terms.partition_point(|term| term.width.0 == next_width));
+            // Taking a joining term's origin leaves its tap unshifted, and so its loads aligned.
+            let next_origin = if next_width == 1 { 0 } else { joining.first().map_or(origin, |term| term.tap.shift) };
+
+            let [line, previous] = [0, 1].map(|turn| self.tables + 1 + (self.steps.len() + turn) % 2);
+            let widened = (0..width.div_ceil(next_width)).map(|index| {
+                let offset = (index * next_width).min(width - next_width);
+                Tap { line: previous, back: 0, shift: origin + offset as isize }
+            });
+            let taps = widened.chain(joining.iter().map(|term| term.tap));
+            self.add_step(line, taps.map(|tap| Tap { shift: tap.shift - next_origin, ..tap }));
+            (width, origin, terms) = (next_width, next_origin, rest);
+        }
+    }
+}
+
+/// The next width on the way from `width` down to `wanted`, in the fewest steps of about equal ratio.
+fn narrower(width: usize, wanted: usize) -> usize {
+    let ratio = width.div_ceil(wanted);
+    if ratio <= MAX_RADIX {
+        return wanted;
+    }
+    let steps = (ratio - 1).ilog(MAX_RADIX) + 1;
+    let radix = (2..MAX_RADIX).find(|radix| radix.pow(steps) >= ratio).unwrap_or(MAX_RADIX);
+    width.div_ceil(radix)
+}
+
+/// The line, interval and radix of the table that saves the most taps, if any saves more than it costs.
+fn best_table(terms: &[Term], plane_rows: usize) -> Option<(usize, Interval, usize)> {
+    let alike =
+        terms.chunk_by(|a, b| (a.width, a.tap.line) == (b.width, b.tap.line)).max_by_key(|alike| alike.len())?;
+    // Even a single run cannot pay for a table if it is shorter than this.
+    if terms.len() < 2 * (STEP_COST + 2) || alike.len() < 3 {
+        return None;
+    }
+    let (&Term { tap: Tap { line, back, shift }, .. }, others) = alike.split_last()?;
+    let suggested =
+        others.iter().rev().map(|Term { tap, .. }| Interval { back: back - tap.back, shift: shift - tap.shift });
+    let along_axes = [1, plane_rows].map(|back| Interval { back, shift: 0 });
+
+    let (mut best, mut most_saved) = (None, 0);
+    for interval in along_axes.into_iter().chain(suggested.take(INTERVALS_TRIED)) {
+        let mut saved = [0; MAX_RADIX + 1];
+        for_each_run(terms, line, interval, |_, length| {
+            (2..=length.min(MAX_RADIX)).for_each(|radix| saved[radix] += length - length.div_ceil(radix));
+        });
+        for (radix, saved) in saved.into_iter().enumerate() {
+            if saved > most_saved + radix + STEP_COST {
+                (best, most_saved) = (Some((line, interval, radix)), saved - radix - STEP_COST);
+            }
+        }
+    }
+    best
+}
+
+/// Splits sorted terms into the longest runs on `line`, and visits each run's first term and length.
+fn for_each_run(terms: &[Term], line: usize, interval: Interval, mut visit: impl FnMut(Term, usize)) {
+    // For each term, the index of its run's first term; for a first term, the run's length.
+    let mut runs: Vec<(usize, usize)> = (0..terms.len()).map(|index| (index, 0)).collect();
+    let mut ahead = 0;
+    for (index, term) in terms.iter().enumerate() {
+        let first = runs[index].0;
+        runs[first].1 += 1;
+        let next = Term { tap: term.tap.moved(interval, 1), ..*term };
+        ahead += terms[ahead..].iter().take_while(|&&other| other < next).count();
+        if term.tap.line == line && terms.get(ahead) == Some(&next) {
+            runs[ahead].0 = first;
+        }
+    }
+    terms.iter().zip(runs).filter(|(_, (_, length))| *length > 0).for_each(|(&term, (_, length))| visit(term, length));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn taps(chords: impl Iterator<Item = (usize, isize, usize)>) -> usize {
+        let term = |(back, shift, width)| Term { width: Reverse(width), tap: Tap { line: 0, back, shift } };
+        Plan::new(chords.map(term).collect(), 10_000).taps.len()
+    }
+
+    #[test]
+    fn rectangles_boxes_and_slanted_lines_take_logarithmically_many_taps() {
+        assert!(taps((0..1001).map(|row| (row, 0, 1001))) < 60);
+        assert!(taps((0..31 * 31).map(|row| (row / 31 * 10_000 + row % 31, 0, 31))) < 70);
+        assert!(taps((0..1001).map(|row| (row, -(row as isize), 1))) < 35);
+        assert!(taps((0..1001).map(|row| (row, row as isize * 2 / 3, 1))) < 50);
+    }
+}

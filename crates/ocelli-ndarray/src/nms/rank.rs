@@ -1,0 +1,89 @@
+//! Drops the boxes that take no part, and orders the rest by falling score, only as far as they are asked for.
+
+use fearless_simd::{Level, dispatch};
+use ocelli_core::Result;
+
+use super::shape::{Real, all_finite};
+use super::sort::{entry, item, same_key, sort};
+use crate::pool::Scratch;
+
+/// An image's candidates, as entries whose items are their indices.
+pub(super) struct Ranking {
+    level: Level,
+    entries: Scratch<u64>,
+    len: usize,
+    /// How many entries are in their final place.
+    sorted: usize,
+}
+
+impl Ranking {
+    pub fn new<T: Real>(level: Level, boxes: &[T], scores: &[T], threshold: Option<f64>) -> Result<Self> {
+        let mut entries = Scratch::new(scores.len())?;
+        let len = dispatch!(level, _ => enter(boxes, scores, threshold.map(T::rounded), &mut entries));
+        if size_of::<T>() > size_of::<f32>() {
+            break_false_ties(level, &mut entries[..len], scores)?;
+        }
+        Ok(Self { level, entries, len, sorted: 0 })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The best `count` candidates in order. The count never falls from one call to the next.
+    pub fn best(&mut self, count: usize) -> Result<&[u64]> {
+        if count < self.len {
+            self.entries[self.sorted..self.len].select_nth_unstable(count - self.sorted);
+        }
+        sort(self.level, &mut self.entries[self.sorted..count])?;
+        self.sorted = count;
+        Ok(&self.entries[..count])
+    }
+}
+
+/// Writes an entry for each box that takes part, and returns their number.
+///
+/// It goes by stretches, because mostly either all boxes of one take part or none does, and both are vector loops.
+#[inline(always)]
+fn enter<T: Real>(boxes: &[T], scores: &[T], threshold: Option<T>, entries: &mut [u64]) -> usize {
+    const STRETCH: usize = 64;
+    let passes = |score: T| threshold.map_or(score >= -T::INFINITY, |threshold| score > threshold);
+    let entry = |index: usize, score: T| entry(falling_key(Into::<f64>::into(score) as f32), index);
+    let (columns, mut len) = (boxes.len() / scores.len(), 0);
+    for ((first, scores), boxes) in
+        (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)).zip(boxes.chunks(STRETCH * columns))
+    {
+        let passing: u32 = scores.iter().map(|&score| u32::from(passes(score))).sum();
+        let finite = passing > 0 && all_finite(boxes);
+        if finite && passing as usize == scores.len() {
+            for (at, (slot, &score)) in entries[len..].iter_mut().zip(scores).enumerate() {
+                *slot = entry(first + at, score);
+            }
+            len += scores.len();
+        } else if passing > 0 {
+            for (at, &score) in scores.iter().enumerate() {
+                entries[len] = entry(first + at, score);
+                len += usize::from(passes(score) & (finite || all_finite(&boxes[at * columns..][..columns])));
+            }
+        }
+    }
+    len
+}
+
+/// A key that rises as the score falls, and is the same for both zeros.
+#[inline]
+fn falling_key(score: f32) -> u32 {
+    let bits = (score + 0.0).to_bits();
+    if bits >> 31 == 1 { bits } else { bits ^ (u32::MAX >> 1) }
+}
+
+/// Replaces the keys by exact ranks, for scores that may differ by less than a key can tell.
+fn break_false_ties<T: Real>(level: Level, entries: &mut [u64], scores: &[T]) -> Result<()> {
+    sort(level, entries)?;
+    let falling = |entry: u64| 0.0 - Into::<f64>::into(scores[item(entry)]);
+    for ties in entries.chunk_by_mut(same_key) {
+        ties.sort_unstable_by(|&a, &b| falling(a).total_cmp(&falling(b)).then(a.cmp(&b)));
+    }
+    (0..).zip(entries).for_each(|(rank, ranked)| *ranked = entry(rank, item(*ranked)));
+    Ok(())
+}
