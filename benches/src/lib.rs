@@ -1,0 +1,5 @@
+//! What the benchmarks share. `cargo xtask bench` runs them.
+
+mod timing;
+
+pub use timing::race;

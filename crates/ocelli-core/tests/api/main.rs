@@ -1,0 +1,10 @@
+//! What core itself promises: errors, devices, layouts and host types. The operations' results are the conformance
+//! suite's job.
+
+mod devices;
+mod display;
+mod elements;
+mod errors;
+mod layouts;
+#[cfg(feature = "serde")]
+mod stored;
