@@ -1,6 +1,7 @@
 //! The few things that a device must do, so that all else is compiled once and not once per runtime.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 
 use cubecl::bytes::Bytes;
 use cubecl::prelude::*;
@@ -50,15 +51,34 @@ pub trait Driver: Send + Sync + 'static {
 }
 
 /// The driver of any CubeCL runtime.
-pub struct Client<R: Runtime>(pub ComputeClient<R>);
+pub struct Client<R: Runtime> {
+    runtime: ComputeClient<R>,
+    /// Why queued work was dropped. Any buffer may then be stale, so every later job fails.
+    failure: OnceLock<Error>,
+}
 
 /// CubeCL gives each thread a stream, with memory of its own. With one for all, work runs in the order it was given.
 const STREAM: StreamId = StreamId { value: 0 };
 
 impl<R: Runtime> Client<R> {
+    /// The driver over CubeCL's client of a device.
+    pub fn new(runtime: ComputeClient<R>) -> Self {
+        Self { runtime, failure: OnceLock::new() }
+    }
+
+    /// CubeCL's client. Use it from a job.
+    pub fn runtime(&self) -> &ComputeClient<R> {
+        &self.runtime
+    }
+
     /// Hands the queued work to the device, and reports any that could not be queued.
     pub fn flush(&self) -> Result<()> {
-        self.0.flush().map_err(failure)
+        self.runtime.flush().map_err(|cause| self.fail(failure(cause)))
+    }
+
+    /// Gives the device up, and returns the first reason for that.
+    pub fn fail(&self, error: Error) -> Error {
+        self.failure.get_or_init(|| error).clone()
     }
 
     /// CubeCL reports a refused allocation only by a panic. Tries once more after emptying the pool.
@@ -66,7 +86,7 @@ impl<R: Runtime> Client<R> {
         let attempt = || catch_unwind(AssertUnwindSafe(&attempt));
         attempt()
             .or_else(|_| {
-                self.0.memory_cleanup();
+                self.runtime.memory_cleanup();
                 attempt()
             })
             .unwrap_or_else(|_| Err(Error::new(ErrorKind::OutOfMemory, format!("the GPU refused {bytes} bytes"))))
@@ -75,7 +95,7 @@ impl<R: Runtime> Client<R> {
 
 impl<R: Runtime> Driver for Client<R> {
     fn limits(&self) -> Limits {
-        let (memory, hardware) = (&self.0.properties().memory, &self.0.properties().hardware);
+        let (memory, hardware) = (&self.runtime.properties().memory, &self.runtime.properties().hardware);
         Limits {
             buffer_bytes: memory.max_page_size / memory.alignment * memory.alignment,
             bindings: hardware.max_bindings as usize,
@@ -87,12 +107,19 @@ impl<R: Runtime> Driver for Client<R> {
 
     /// The job runs on CubeCL's own thread. There each call acts at once, so it is the caller that sees it fail.
     fn run(&self, job: &mut (dyn FnMut() + Send)) -> Result<()> {
-        let outcome = STREAM.executes(|| self.0.exclusive(job));
-        outcome.map_err(|_| Error::new(ErrorKind::Backend, "the GPU runtime gave up in the middle of the operation"))
+        let unless_failed = || match self.failure.get() {
+            Some(error) => Err(error.clone()),
+            None => {
+                job();
+                Ok(())
+            }
+        };
+        let gave_up = |_| self.fail(Error::new(ErrorKind::Backend, "the GPU runtime gave up during an operation"));
+        STREAM.executes(|| self.runtime.exclusive(unless_failed)).map_err(gave_up)?
     }
 
     fn allocate(&self, bytes: usize) -> Result<Handle> {
-        self.reserve(bytes, || Ok(self.0.empty(bytes)))
+        self.reserve(bytes, || Ok(self.runtime.empty(bytes)))
     }
 
     fn write(&self, bytes: usize, data: &[u8]) -> Result<Handle> {
@@ -101,26 +128,26 @@ impl<R: Runtime> Driver for Client<R> {
             padded.try_reserve_exact(bytes)?;
             padded.extend_from_slice(data);
             padded.resize(bytes, 0);
-            Ok(self.0.create(Bytes::from_bytes_vec(padded)))
+            Ok(self.runtime.create(Bytes::from_bytes_vec(padded)))
         })
     }
 
     fn launch(&self, kernel: Kernel, cubes: CubeCount, arguments: KernelArguments) -> Result<()> {
         let was_defined = kernel.was_defined();
-        self.0.launch(Box::new(KernelTask::<R::Compiler, _>::new(kernel)), cubes, arguments);
+        self.runtime.launch(Box::new(KernelTask::<R::Compiler, _>::new(kernel)), cubes, arguments);
         // A kernel that does not compile is reported by the next flush, which must not be another caller's.
-        if was_defined() { self.flush() } else { Ok(()) }
+        if was_defined() { self.runtime.flush().map_err(failure) } else { Ok(()) }
     }
 
     fn read(&self, handle: Handle, reader: &mut dyn FnMut(&[u8])) -> Result<()> {
         // A read alone returns stale bytes after a failed launch.
         self.flush()?;
-        reader(&self.0.read_one(handle).map_err(failure)?);
+        reader(&self.runtime.read_one(handle).map_err(failure)?);
         Ok(())
     }
 
     fn sync(&self) -> Result<()> {
-        cubecl::future::block_on(self.0.sync()).map_err(failure)
+        cubecl::future::block_on(self.runtime.sync()).map_err(|cause| self.fail(failure(cause)))
     }
 }
 

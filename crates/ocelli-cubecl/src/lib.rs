@@ -4,7 +4,6 @@
 //!
 //! Every kernel works on 32-bit words, because WGSL has no narrower type: see [`Buffer`]. Kernels keep within the
 //! limits that WebGPU guarantees: 256 units to a cube, 16 KiB of shared memory, and 7 buffers beside the scalars.
-#![allow(dead_code, unused_imports, unused_macros)]
 
 mod argument;
 mod backend;

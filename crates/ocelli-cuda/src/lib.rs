@@ -51,7 +51,7 @@ impl Cuda {
         // CubeCL panics if the card gives it no context, as when another process holds it exclusively.
         let client = catch_unwind(|| CudaRuntime::client(&CudaDevice { index }))
             .map_err(|_| unavailable(format!("the CUDA driver does not open {name}")))?;
-        let device = Device::new(Self { gpu: Gpu::new(Arc::new(Client(client)), DeviceInfo::new("cuda", name)) });
+        let device = Device::new(Self { gpu: Gpu::new(Arc::new(Client::new(client)), DeviceInfo::new("cuda", name)) });
         opened.insert(index, device.clone());
         Ok(device)
     }

@@ -4,7 +4,8 @@
 //! which leave an application's own handlers as they are, and transfers are made here.
 
 use std::num::NonZeroU64;
-use std::sync::{OnceLock, mpsc};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 
 use cubecl::server::{Handle, KernelArguments};
 use cubecl::wgpu::{MemoryConfiguration, RuntimeOptions, WgpuRuntime, WgpuSetup, init_device};
@@ -15,14 +16,21 @@ use wgpu::{BufferUsages, ErrorFilter};
 
 const WORD: NonZeroU64 = NonZeroU64::new(wgpu::COPY_BUFFER_ALIGNMENT).unwrap();
 
+/// wgpu frees staging memory only after a submission. Below this much, writes wait for the next one, so that a scalar
+/// operand costs none of its own. Not tuned on a card.
+const MAX_STAGED_BYTES: usize = 1 << 20;
+
+/// What the smallest write is taken to hold of staging memory.
+const STAGING_PAGE: usize = 4096;
+
 pub(crate) struct WgpuDriver {
     client: Client<WgpuRuntime>,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     /// A word that can be written for as long as the device is not lost.
     probe: wgpu::Buffer,
-    /// Why queued work was dropped. Any buffer may then be stale, so every later call fails.
-    failure: OnceLock<Error>,
+    /// The staging memory taken since this driver last submitted for its sake.
+    staged_bytes: AtomicUsize,
 }
 
 impl WgpuDriver {
@@ -31,8 +39,8 @@ impl WgpuDriver {
         let probe = catch(&device, || Ok(create_buffer(&device, WORD.get(), BufferUsages::COPY_DST)))?;
         // With a wgpu buffer for each tensor, one kernel can bind one read-only and another for writing.
         let options = RuntimeOptions { memory_config: MemoryConfiguration::ExclusivePages, ..Default::default() };
-        let client = Client(WgpuRuntime::client(&init_device(setup, options)));
-        Ok(Self { client, device, queue, probe, failure: OnceLock::new() })
+        let client = Client::new(WgpuRuntime::client(&init_device(setup, options)));
+        Ok(Self { client, device, queue, probe, staged_bytes: AtomicUsize::new(0) })
     }
 
     /// Runs `work`, and fails if wgpu reports an error in it.
@@ -42,11 +50,7 @@ impl WgpuDriver {
 
     /// Runs `work` that may submit what earlier calls queued, so that an error from wgpu is the whole device's.
     fn watch_queue(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.watch(|| Ok(work())).map_err(|error| self.fail(error))?
-    }
-
-    fn fail(&self, error: Error) -> Error {
-        self.failure.get_or_init(|| error).clone()
+        self.watch(|| Ok(work())).map_err(|error| self.client.fail(error))?
     }
 
     /// wgpu tells of a lost device only through a callback, which is the application's to set.
@@ -54,14 +58,14 @@ impl WgpuDriver {
         match catch(&self.device, || Ok(self.queue.write_buffer_with(&self.probe, 0, WORD).is_some())) {
             Ok(true) => Ok(()),
             Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(error),
-            _ => Err(self.fail(Error::new(ErrorKind::Backend, "the wgpu device is lost"))),
+            _ => Err(self.client.fail(Error::new(ErrorKind::Backend, "the wgpu device is lost"))),
         }
     }
 
     /// The buffer and the offset in it of this memory, once all earlier work is submitted.
     pub(crate) fn resource(&self, handle: Handle) -> Result<(wgpu::Buffer, u64)> {
         self.watch_queue(|| self.client.flush())?;
-        let managed = self.client.0.get_resource(handle).map_err(backend_error)?;
+        let managed = self.client.runtime().get_resource(handle).map_err(backend_error)?;
         Ok((managed.resource().buffer.clone(), managed.resource().offset))
     }
 
@@ -94,10 +98,7 @@ impl Driver for WgpuDriver {
     }
 
     fn run(&self, job: &mut (dyn FnMut() + Send)) -> Result<()> {
-        let healthy = || self.failure.get().cloned().map_or(Ok(()), Err);
-        let mut outcome = Ok(());
-        self.client.run(&mut || outcome = healthy().map(|()| job())).map_err(|error| self.fail(error))?;
-        outcome
+        self.client.run(job)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Handle> {
@@ -105,7 +106,7 @@ impl Driver for WgpuDriver {
             self.watch(|| self.client.allocate(bytes)).or_else(|error| {
                 // This frees the pool's spare buffers, and the invalid one that it now holds.
                 self.watch_queue(|| self.client.flush())?;
-                self.client.0.memory_cleanup();
+                self.client.runtime().memory_cleanup();
                 self.wait().and(Err(error))
             })
         };
@@ -121,8 +122,11 @@ impl Driver for WgpuDriver {
             let mut staging = staging.ok_or_else(|| backend_error("a buffer cannot be written"))?;
             staging.slice(..data.len()).copy_from_slice(data);
             drop(staging);
-            // wgpu frees its staging memory only after a submission.
-            self.queue.submit([]);
+            let cost = bytes.max(STAGING_PAGE);
+            if self.staged_bytes.fetch_add(cost, Ordering::Relaxed) + cost >= MAX_STAGED_BYTES {
+                self.staged_bytes.store(0, Ordering::Relaxed);
+                self.queue.submit([]);
+            }
             Ok(handle)
         })
     }

@@ -37,7 +37,7 @@ fn copy_words(input: &Strided, output: &mut Array<u32>) {
     if ABSOLUTE_POS < output.len() {
         if comptime!(dtype.size() == 8) {
             let (low, high) = input.pair(ABSOLUTE_POS / 2);
-            output[ABSOLUTE_POS] = select(ABSOLUTE_POS % 2 == 0, low, high);
+            output[ABSOLUTE_POS] = select(ABSOLUTE_POS % 2 == 1, high, low);
         } else {
             let lanes = comptime!(lanes(dtype));
             let mut word = 0u32;

@@ -189,7 +189,11 @@ fn of_float(bits: u32, #[comptime] function: Function) -> u32 {
             select(bits > NEG_ZERO, NAN, select(is_zero || bits == INFINITY, bits, u32::reinterpret(x.sqrt())))
         }
         Function::Log => {
-            let number = select(bits == INFINITY, INFINITY, u32::reinterpret(x.ln()));
+            // A driver may misread a subnormal, which is its bits times 2^-149.
+            let is_subnormal = bits < comptime!(f32::MIN_POSITIVE.to_bits());
+            let scale = select(is_subnormal, comptime!(149.0 * std::f32::consts::LN_2), 0.0f32);
+            let logarithm = select(is_subnormal, f32::cast_from(bits), x).ln() - scale;
+            let number = select(bits == INFINITY, INFINITY, u32::reinterpret(logarithm));
             select(is_zero, NEG_INFINITY, select(bits > NEG_ZERO, NAN, number))
         }
         Function::Exp => select(x > comptime!(f32::MAX.ln()), INFINITY, u32::reinterpret(bounded_exp(x))),

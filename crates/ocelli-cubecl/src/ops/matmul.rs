@@ -61,8 +61,8 @@ pub(super) fn matmul(gpu: &Gpu, left: Input<'_>, right: Input<'_>) -> Attempt<Bu
 
 #[cube]
 fn multiply_tiles<N: Numeric>(left: &Strided, right: &Strided, output: &mut Array<N>, product: Product) {
-    let tiles_across = (product.columns + TILE - 1) / TILE;
-    let tiles_down = (product.rows + TILE - 1) / TILE;
+    let tiles_across = product.columns.div_ceil(TILE);
+    let tiles_down = product.rows.div_ceil(TILE);
     let matrix = CUBE_POS / (tiles_across * tiles_down);
     if matrix < product.batch {
         let x = UNIT_POS as usize % SIDE;

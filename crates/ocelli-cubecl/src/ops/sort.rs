@@ -76,7 +76,7 @@ fn ways(runs: usize) -> usize {
 #[cube]
 fn sort_tiles(input: &Array<u32>, keys: &mut Array<u32>, indices: &mut Array<u32>, runs: Runs) {
     let unit = UNIT_POS as usize;
-    let pitch = (runs.row_len + runs.len - 1) / runs.len * runs.len;
+    let pitch = runs.row_len.div_ceil(runs.len) * runs.len;
     let mut tile_keys = SharedMemory::<u32>::new(TILE);
     let mut tile_indices = SharedMemory::<u32>::new(TILE);
     // A last tile that is not full is sorted only as far as it holds rows.

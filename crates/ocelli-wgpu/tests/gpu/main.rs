@@ -1,5 +1,6 @@
 //! The wgpu backend's tests. They are one program, so that each kernel is compiled once. Without an adapter they fail.
 
+mod conformance;
 mod device;
 mod kernel;
 mod ops;

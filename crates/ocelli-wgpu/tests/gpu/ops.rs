@@ -111,7 +111,8 @@ fn integer_arithmetic_and_all_comparisons_are_exact_at_every_edge() {
 
 #[test]
 fn float_functions_are_right_at_the_ends_of_their_domains() {
-    let odd = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 0.0, -1.0, 0.5, 2.5, 88.0, 89.0, -110.0, 1e30, -1e30];
+    let odd =
+        [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 0.0, 3e-39, -1.0, 2.5, 88.0, 89.0, -110.0, 1e30, -1e30];
     for op in [UnaryOp::Sqrt, UnaryOp::Exp, UnaryOp::Log, UnaryOp::Sigmoid, UnaryOp::Round] {
         check_within(1e-4, Op::Unary(op), &[dense(data(DType::F32, odd.map(Scalar::Float)), &[odd.len()])]);
     }
