@@ -17,7 +17,7 @@ pub(crate) enum Arrangement {
     Transposed,
     /// With every axis reversed.
     Flipped,
-    /// With a gap after each element.
+    /// From the start of the buffer, with a gap after each element.
     Stepped,
     /// A window in longer rows.
     Cropped,
@@ -76,7 +76,7 @@ impl Arrangement {
             Self::Offset => stored.slice(0, MARGIN..stored.len() - MARGIN)?.reshape(shape),
             Self::Transposed => stored.permute((0..=last).rev().collect::<Vec<_>>()),
             Self::Flipped => (0..=last).try_fold(stored, |tensor, axis| tensor.flip(axis)),
-            Self::Stepped => stored.slice_step(last, 1.., 2),
+            Self::Stepped => stored.slice_step(last, .., 2),
             Self::Cropped => stored.slice(last, MARGIN..MARGIN + shape[last]),
             Self::Broadcast => stored.broadcast_to(shape),
         }

@@ -6,7 +6,7 @@ use ocelli_core::{DType, Device, Dyn, Error, ErrorKind, Reference, Result, Value
 use serde::{Deserialize, Serialize};
 
 use crate::arrangement::Arrangement;
-use crate::host::Host;
+use crate::host::{self, Host};
 use crate::operation::{Family, Operation};
 
 /// The version of the JSON form. It rises whenever an older file would be read differently.
@@ -64,9 +64,10 @@ impl Case {
         self.0.operation.name(self.0.tensors().next().map_or(&[], |first| first.shape()))
     }
 
-    /// The dtype that the operation works on.
+    /// The dtype that the operation works on. A cast to 64 bits counts under the dtype that it makes.
     pub fn dtype(&self) -> DType {
-        self.0.tensors().nth(self.0.operation.subject()).map_or(DType::Bool, |subject| subject.dtype())
+        let subject = || self.0.tensors().nth(self.0.operation.subject()).map_or(DType::Bool, Host::dtype);
+        self.0.wide_target().unwrap_or_else(subject)
     }
 
     /// The operation's family.
@@ -108,8 +109,14 @@ impl Contents {
 
     /// Whether an input, or the target of a cast, has 64 bits.
     pub(crate) fn is_wide(&self) -> bool {
-        let casts_wide = matches!(self.operation, Operation::Cast(dtype) if dtype.size() == 8);
-        casts_wide || self.tensors().any(|tensor| tensor.dtype().size() == 8)
+        self.wide_target().is_some() || self.tensors().any(|tensor| tensor.dtype().size() == 8)
+    }
+
+    fn wide_target(&self) -> Option<DType> {
+        match self.operation {
+            Operation::Cast(dtype) if dtype.size() == 8 => Some(dtype),
+            _ => None,
+        }
     }
 
     /// Arranges the inputs on `device`, applies the operation and reads the results back.
@@ -143,7 +150,7 @@ impl fmt::Display for Case {
         write!(f, "operation: {:?}", self.0.operation)?;
         for (index, Input { value, arrangement }) in self.0.inputs.iter().enumerate() {
             match value {
-                Value::Tensor(tensor) => write!(f, "\ninput {index} ({arrangement:?}): {tensor}")?,
+                Value::Tensor(tensor) => write!(f, "\ninput {index} ({arrangement:?}):{}", host::shown(tensor))?,
                 other => write!(f, "\ninput {index}: {other}")?,
             }
         }

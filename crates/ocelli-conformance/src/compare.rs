@@ -22,7 +22,8 @@ pub(crate) fn judge(case: &Contents, actual: Result<Outputs>, floats: Floats) ->
     }
     for (output, ((name, actual), expected)) in actual.iter().zip(&expected).enumerate() {
         if let Some(difference) = difference(case, output, expected, actual, floats) {
-            return Err(format!("{name}: {difference}\nexpected ({source}): {expected}\nactual: {actual}"));
+            let [expected, actual] = [expected, actual].map(host::shown);
+            return Err(format!("{name}: {difference}\nexpected ({source}):{expected}\nactual:{actual}"));
         }
     }
     Ok(())

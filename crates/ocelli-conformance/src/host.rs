@@ -32,6 +32,12 @@ pub(crate) fn scalars(tensor: &Host) -> Vec<Scalar> {
     )
 }
 
+/// The elements for a message, after a space or, if they take several lines, on lines of their own.
+pub(crate) fn shown(tensor: &Host) -> String {
+    let text = tensor.to_string();
+    format!("{}{text}", if text.contains('\n') { '\n' } else { ' ' })
+}
+
 /// The greatest finite magnitude among the elements, or 0.
 pub(crate) fn greatest_magnitude(tensor: &Host) -> f64 {
     let magnitudes = scalars(tensor).into_iter().map(|value| value.cast::<f64>().abs());

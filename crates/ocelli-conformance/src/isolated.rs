@@ -17,6 +17,7 @@ pub(crate) fn isolate(shared: &Device<Dyn>, policy: FallbackPolicy) -> Device<Dy
     device.erase()
 }
 
+/// Forwards every method that computes. One left out would be reported as declined.
 struct Isolated(Device<Dyn>);
 
 type Input<'a> = View<'a, DynBuffer>;

@@ -46,12 +46,15 @@ macro_rules! suite {
             boxes: Boxes
         );
     };
-    (@tests $open:expr, $rules:expr; $($test:ident: $family:ident),+) => {$(
-        #[test]
-        fn $test() {
-            $crate::test_family($open, $rules, $crate::Family::$family, option_env!("CARGO_TARGET_TMPDIR"));
-        }
-    )+};
+    (@tests $open:expr, $rules:expr; $($test:ident: $family:ident),+) => {
+        const _: () = assert!([$($crate::Family::$family),+].len() == $crate::Family::ALL.len());
+        $(
+            #[test]
+            fn $test() {
+                $crate::test_family($open, $rules, $crate::Family::$family, option_env!("CARGO_TARGET_TMPDIR"));
+            }
+        )+
+    };
 }
 
 #[doc(hidden)]

@@ -7,9 +7,12 @@ use ocelli_core::Value;
 
 use crate::arrangement::Arrangement;
 use crate::case::{Contents, Expected, Input};
+use crate::host::Host;
 
-/// The most runs spent on one failure. Halving a million elements to one takes about forty.
-const MAX_TRIES: usize = 200;
+/// The input elements spent on one failure, which is a second or two in an unoptimised build.
+const BUDGET: usize = 400_000;
+/// What the smallest try counts as, so that there are at most 200.
+const LEAST_COST: usize = BUDGET / 200;
 
 /// The smallest case found that `fault` still describes, with that description.
 pub(crate) fn shrink(
@@ -17,11 +20,16 @@ pub(crate) fn shrink(
     mut description: String,
     fault: impl Fn(&Contents) -> Option<String>,
 ) -> (Contents, String) {
-    let mut tries = 0..MAX_TRIES;
+    let mut spent = 0;
+    let mut can_afford = |case: &Contents| {
+        spent += case.tensors().map(Host::len).sum::<usize>().max(LEAST_COST);
+        spent <= BUDGET
+    };
     // Written values hold for their own inputs alone.
     while matches!(case.expected, Expected::Reference) {
-        let valid = simpler(&case).into_iter().filter(|simpler| simpler.reference(Value::clone).is_ok());
-        match valid.zip(&mut tries).find_map(|(simpler, _)| fault(&simpler).map(|description| (simpler, description))) {
+        let affordable = simpler(&case).into_iter().take_while(&mut can_afford);
+        let mut valid = affordable.filter(|simpler| simpler.reference(Value::clone).is_ok());
+        match valid.find_map(|simpler| fault(&simpler).map(|description| (simpler, description))) {
             Some(found) => (case, description) = found,
             None => break,
         }

@@ -129,7 +129,7 @@ impl Tolerance {
             Likeness::Value => {}
         }
         let (epsilon, least_normal) = working_precision(dtype);
-        if self.flushes && actual == 0.0 && expected.abs() < least_normal {
+        if self.flushes && actual.abs() < least_normal && expected.abs() < least_normal {
             return true;
         }
         let size = expected.abs().max(least_normal);

@@ -1,6 +1,6 @@
 """Prints peers.jsonl: cases whose results come from NumPy, SciPy, OpenCV and scikit-image.
 
-    python peers.py > peers.jsonl
+python peers.py > peers.jsonl
 """
 
 import json
@@ -72,7 +72,9 @@ def components():
         labels, count = ndimage.label(mask, structure)
         ids, as_xyz = np.arange(1, count + 1), lambda values: [*values[::-1], 0][:3]
         area = np.int32([np.bincount(labels.flat)[1:]])
-        bounds = [as_xyz([s.start for s in box]) + as_xyz([s.stop - 1 for s in box]) for box in ndimage.find_objects(labels)]
+        bounds = [
+            as_xyz([s.start for s in box]) + as_xyz([s.stop - 1 for s in box]) for box in ndimage.find_objects(labels)
+        ]
         sums = [as_xyz([ndimage.sum_labels(axis, labels, label) for axis in np.indices(shape)]) for label in ids]
         operation = {"connected_components_with_stats": [name, {}]}
         source = f"{SCIPY} label, find_objects and sum_labels"
@@ -94,14 +96,23 @@ def components():
         holed = rng.rand(*shape) < 0.72
         case(f"{SCIPY} binary_fill_holes", {"fill_holes": name}, [holed], ndimage.binary_fill_holes(holed))
         image = picture(*shape)
-        folds = [("sum", "sum_labels", "u8"), ("mean", "mean", "f4"), ("min", "minimum", "u1"), ("max", "maximum", "u1")]
+        folds = [
+            ("sum", "sum_labels", "u8"),
+            ("mean", "mean", "f4"),
+            ("min", "minimum", "u1"),
+            ("max", "maximum", "u1"),
+        ]
         for fold, function, dtype in folds:
             result = np.array([getattr(ndimage, function)(image, labels, ids)], dtype)
             case(f"{SCIPY} {function}", {f"{fold}_per_label": name}, [mask, image], result)
 
 
 def rectangles():
-    for corners in [[(1, 3), (11, 0), (13, 5), (3, 9)], [(4, 0), (12, 7), (9, 10), (0, 3)], [(2, 1), (6, 0), (9, 10), (4, 10)]]:
+    for corners in [
+        [(1, 3), (11, 0), (13, 5), (3, 9)],
+        [(4, 0), (12, 7), (9, 10), (0, 3)],
+        [(2, 1), (6, 0), (9, 10), (4, 10)],
+    ]:
         mask = cv2.fillConvexPoly(np.zeros((11, 14), "u1"), np.int32(corners), 1)
         centre, (width, height), degrees = cv2.minAreaRect(cv2.findNonZero(mask))
         turns = int(np.ceil(degrees / 90 - 0.5))
@@ -111,7 +122,12 @@ def rectangles():
 
 
 def images():
-    for shape, spacing in [((6, 9), [1.0, 1.0]), ((6, 9), [2.5, 0.4]), ((3, 4, 5), [1.0] * 3), ((3, 4, 5), [3.0, 0.7, 1.1])]:
+    for shape, spacing in [
+        ((6, 9), [1.0, 1.0]),
+        ((6, 9), [2.5, 0.4]),
+        ((3, 4, 5), [1.0] * 3),
+        ((3, 4, 5), [3.0, 0.7, 1.1]),
+    ]:
         mask = rng.rand(*shape) < 0.92
         distances = ndimage.distance_transform_edt(mask, spacing).astype("f4")
         case(f"{SCIPY} distance_transform_edt", {"distance_transform": spacing}, [mask], distances)
@@ -128,17 +144,28 @@ def images():
 
 def morphology_of_pictures():
     image = picture(5, 7)
-    borders = {"constant": 0, "replicate": cv2.BORDER_REPLICATE, "reflect": cv2.BORDER_REFLECT, "reflect101": cv2.BORDER_REFLECT_101}
+    borders = {
+        "constant": 0,
+        "replicate": cv2.BORDER_REPLICATE,
+        "reflect": cv2.BORDER_REFLECT,
+        "reflect101": cv2.BORDER_REFLECT_101,
+    }
     element = np.uint8([[1, 0, 0, 0], [0, 0, 1, 1], [0, 1, 0, 0]])
     for name in ["erode", "dilate"]:
         for border, mode in borders.items():
             result = getattr(cv2, name)(image, element, anchor=(3, 0), borderType=mode)
             options = {"anchor": [0, 3], "border": border}
             case(f"{OPENCV} {name}", {name: {"element": "input", "options": options}}, [image, element > 0], result)
-    case(f"{OPENCV} dilate", {"dilate": {"element": {"rect": [2, 2]}, "options": {"iterations": 2}}}, [image],
-         cv2.dilate(cv2.dilate(image, np.ones((2, 2), "u1")), np.ones((2, 2), "u1")))
+    case(
+        f"{OPENCV} dilate",
+        {"dilate": {"element": {"rect": [2, 2]}, "options": {"iterations": 2}}},
+        [image],
+        cv2.dilate(cv2.dilate(image, np.ones((2, 2), "u1")), np.ones((2, 2), "u1")),
+    )
     colour = picture(4, 5, 3)
-    case(f"{OPENCV} erode", {"erode": {"element": {"rect": [3, 2]}}}, [colour], cv2.erode(colour, np.ones((3, 2), "u1")))
+    case(
+        f"{OPENCV} erode", {"erode": {"element": {"rect": [3, 2]}}}, [colour], cv2.erode(colour, np.ones((3, 2), "u1"))
+    )
     for name in ["open", "close", "gradient", "tophat", "blackhat"]:
         result = cv2.morphologyEx(image, getattr(cv2, f"MORPH_{name.upper()}"), morphology.diamond(1))
         case(f"{OPENCV} morphologyEx", {name: {"element": {"cross": [3, 3]}}}, [image], result)
@@ -152,17 +179,26 @@ def morphology_of_pictures():
     volume = picture(3, 4, 5)
     for element, footprint in [({"ball": 1}, morphology.ball(1)), ({"cuboid": [3, 1, 3]}, np.ones((3, 1, 3)))]:
         result = ndimage.grey_erosion(volume, footprint=footprint, mode="nearest")
-        case(f"{SCIPY} grey_erosion", {"erode": {"element": element, "options": {"border": "replicate"}}}, [volume], result)
+        case(
+            f"{SCIPY} grey_erosion",
+            {"erode": {"element": element, "options": {"border": "replicate"}}},
+            [volume],
+            result,
+        )
 
 
 def named_elements():
-    ellipses = [({"ellipse": [h, w]}, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (w, h))) for h, w in [(5, 9), (8, 6), (1, 5)]]
+    ellipses = [
+        ({"ellipse": [h, w]}, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (w, h))) for h, w in [(5, 9), (8, 6), (1, 5)]
+    ]
     others = [({"disk": 3}, morphology.disk(3)), ({"diamond": 3}, morphology.diamond(3))]
     for source, elements in [(f"{OPENCV} getStructuringElement", ellipses), (f"{SKIMAGE} footprint", others)]:
         for element, cells in elements:
             dot = np.zeros((9, 9), "u1")
             dot[4, 4] = 1
-            case(f"{source} and {OPENCV} dilate", {"dilate": {"element": element}}, [dot > 0], cv2.dilate(dot, cells) > 0)
+            case(
+                f"{source} and {OPENCV} dilate", {"dilate": {"element": element}}, [dot > 0], cv2.dilate(dot, cells) > 0
+            )
 
 
 def boxes():
@@ -185,7 +221,12 @@ def boxes():
     overlaps = np.float32([[iou(a, b) for b in rects[4:10]] for a in rects[:4]])
     case(f"{OPENCV} rotatedRectangleIntersection", {"box_iou": "rotated"}, [turned[:4], turned[4:10]], overlaps)
     kept = cv2.dnn.NMSBoxesRotated(rects, scores.tolist(), 0, 0.31)
-    case(f"{OPENCV} NMSBoxesRotated", {"nms": {"options": {"iou": 0.31, "format": "rotated"}}}, [turned, scores], np.int32(kept))
+    case(
+        f"{OPENCV} NMSBoxesRotated",
+        {"nms": {"options": {"iou": 0.31, "format": "rotated"}}},
+        [turned, scores],
+        np.int32(kept),
+    )
 
 
 for group in [tensors, components, rectangles, images, morphology_of_pictures, named_elements, boxes]:

@@ -36,7 +36,7 @@ fn crowd(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> Host 
     host::tensor(dtype, &[shape, &[format.columns()]].concat(), rows)
 }
 
-/// Boxes, scores with ties, and classes, which the methods without classes ignore.
+/// Boxes, scores with ties, and classes.
 fn candidates(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> super::Inputs {
     let levels: Vec<_> = (-8..24).map(|level| f64::from(level) / 24.0).collect();
     inputs![
@@ -87,6 +87,10 @@ pub(super) fn boxes(cases: &mut Cases, draw: &Draw) {
     }
     chains(cases, draw);
     close_calls(cases, draw);
+    // Classes are drawn for every method, and these take none.
+    for case in cases.list.iter_mut().filter(|case| matches!(case.0.operation, Nms(_) | NmsPadded(_))) {
+        case.0.inputs.truncate(2);
+    }
 }
 
 /// The IoU of each pair of `boxes`, by the reference.

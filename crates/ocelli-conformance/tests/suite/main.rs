@@ -1,0 +1,10 @@
+//! The suite passes sound backends, catches faulty ones, and says which is which.
+
+mod faults;
+mod guide;
+mod reports;
+
+/// The reference agrees with the written-out values, and with itself on every arrangement.
+mod reference {
+    ocelli_conformance::suite!(Ok(ocelli_core::Reference::device()), ocelli_conformance::Fallback::Never);
+}
