@@ -129,12 +129,64 @@ fn row_word(image: &Array<u32>, row: usize, x: i32, tiles: Tiles, margin: Margin
     word
 }
 
+/// Where a table starts: `z` planes after the tile's own, in the row `y`, at the element `x`.
+#[derive(CubeType, Clone, Copy)]
+struct Corner {
+    plane: usize,
+    z: i32,
+    y: i32,
+    x: i32,
+}
+
+/// Fills the table that starts at `table` with keys.
+#[cube]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes everything as a parameter")]
+fn load_table(
+    image: &Array<u32>,
+    tables: &mut SharedMemory<u32>,
+    table: usize,
+    corner: Corner,
+    tiles: Tiles,
+    margin: Margin,
+    order: Order,
+    #[comptime] bits: u32,
+) {
+    let lanes = comptime!(BITS / bits as usize);
+    let z = (corner.plane % tiles.depth) as i32 + corner.z;
+    let source_z = source(z, tiles.depth, margin);
+    let first_row = (corner.plane / tiles.depth * tiles.depth + source_z) * tiles.height;
+    let is_constant_plane = margin.is_constant != 0 && source_z as i32 != z;
+    let last_x = (tiles.width * tiles.channels) as i32 - lanes as i32;
+
+    // A unit steps from cell to cell without dividing.
+    let row_step = UNITS / tiles.table_columns;
+    let column_step = UNITS % tiles.table_columns;
+    let mut row = UNIT_POS as usize / tiles.table_columns;
+    let mut column = UNIT_POS as usize % tiles.table_columns;
+    while row < tiles.table_rows {
+        let y = corner.y + row as i32;
+        let x = corner.x + (column * lanes) as i32;
+        let has_row = y >= 0 && y < tiles.height as i32;
+        let word = if is_constant_plane || (margin.is_constant != 0 && !has_row) {
+            margin.value
+        } else if has_row && x >= 0 && x <= last_x {
+            elements_from(image, (first_row + y as usize) * tiles.pitch + x as usize, bits)
+        } else {
+            row_word(image, (first_row + source(y, tiles.height, margin)) * tiles.pitch, x, tiles, margin, bits)
+        };
+        tables[table + row * tiles.table_columns + column] = to_keys(word, order, bits);
+        let wraps = column + column_step >= tiles.table_columns;
+        column = column + column_step - select(wraps, tiles.table_columns, 0usize);
+        row += row_step + usize::cast_from(wraps);
+    }
+}
+
 /// The word that starts `offset` bits after a cell, of the table in `front..=last`.
 #[cube]
 fn table_word(tables: &SharedMemory<u32>, cell: usize, last: usize, offset: u32, #[comptime] bits: u32) -> u32 {
     let index = cell + (offset / 32) as usize;
     let mut word = tables[index.min(last)];
-    if comptime!(bits < 32) {
+    if comptime!(bits < 32) && offset & 31 != 0 {
         word = funnel(word, tables[(index + 1).min(last)], offset % 32);
     }
     word
@@ -195,20 +247,10 @@ pub(super) fn run_program(
                     tables[back + cell] = least(tables[front + cell], other, bits);
                 }
             } else {
-                let z = (plane % tiles.depth) as i32 + i32::reinterpret(operand);
-                let source_z = source(z, tiles.depth, margin);
-                let first_row = (plane - plane % tiles.depth + source_z) * tiles.height;
-                let first_y = top as i32 + i32::reinterpret(program[STEP_WORDS * step + 2]);
-                let lanes = comptime!(BITS / bits as usize);
-                let first_x = (left * lanes) as i32 + i32::reinterpret(program[STEP_WORDS * step + 3]);
-                for cell in range_stepped(unit, cells, UNITS) {
-                    let y = first_y + (cell / tiles.table_columns) as i32;
-                    let x = first_x + (cell % tiles.table_columns * lanes) as i32;
-                    let source_y = source(y, tiles.height, margin);
-                    let word = row_word(image, (first_row + source_y) * tiles.pitch, x, tiles, margin, bits);
-                    let is_constant = margin.is_constant != 0 && (source_z as i32 != z || source_y as i32 != y);
-                    tables[back + cell] = to_keys(select(is_constant, margin.value, word), order, bits);
-                }
+                let z = i32::reinterpret(operand);
+                let y = top as i32 + i32::reinterpret(program[STEP_WORDS * step + 2]);
+                let x = left as i32 * comptime!((32 / bits) as i32) + i32::reinterpret(program[STEP_WORDS * step + 3]);
+                load_table(image, &mut tables, back, Corner { plane, z, y, x }, tiles, margin, order, bits);
             }
             sync_cube();
             front = back;

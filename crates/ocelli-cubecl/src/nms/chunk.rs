@@ -6,7 +6,7 @@
 
 use cubecl::prelude::*;
 
-use super::overlap::{Bounds, Test, collide};
+use super::overlap::{Outline, Test, collide};
 use super::{Batch, DROPPED, LIVE, MAX_CHUNK};
 use crate::bits::{BITS, low_bits};
 use crate::launch::UNITS;
@@ -39,12 +39,14 @@ pub(super) fn find_overlaps(
     let first = image * batch.candidates + start;
     let is_wanted = image < batch.images && (counts[image] as usize) < batch.capacity && word * BITS <= row;
     if is_wanted && start + row < batch.candidates && states[first + row] == LIVE {
-        let own = Bounds::read(records, first + row, is_rotated);
-        // The costly test has a loop of its own, so that a unit waits only for the others' near boxes.
+        let own = Outline::read(records, first + row, is_rotated);
+        // The exact test has a loop of its own, which runs only as often as one unit of a warp needs it.
         let mut near = 0u32;
         for bit in 0..BITS {
             let other = first + word * BITS + bit;
-            near |= u32::cast_from(own.meets(Bounds::read(records, other, is_rotated))) << bit as u32;
+            if states[other] == LIVE {
+                near |= u32::cast_from(own.may_collide(Outline::read(records, other, is_rotated), test)) << bit as u32;
+            }
         }
         near &= low_bits((row - word * BITS).min(BITS) as u32);
         let mut hits = 0u32;

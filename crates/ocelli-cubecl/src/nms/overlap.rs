@@ -14,6 +14,9 @@ const UPRIGHT_FIELDS: usize = 5;
 const INFINITY: u32 = f32::INFINITY.to_bits();
 const LEAST_NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
 
+/// A little more than 1, so that the few roundings of an estimate never rule a true collision out.
+const ROUNDING_ROOM: f32 = 1.001;
+
 /// The words in a record.
 pub(super) const fn fields(is_rotated: bool) -> usize {
     UPRIGHT_FIELDS + if is_rotated { rotated::FIELDS } else { 0 }
@@ -55,8 +58,49 @@ impl Bounds {
         self.left <= other.right && other.left <= self.right && self.top <= other.bottom && other.top <= self.bottom
     }
 
+    /// The part that lies within `other`.
+    fn within(&self, other: Bounds) -> Bounds {
+        Bounds {
+            left: self.left.max(other.left),
+            top: self.top.max(other.top),
+            right: self.right.min(other.right),
+            bottom: self.bottom.min(other.bottom),
+        }
+    }
+
     fn area(&self, zero: u32) -> f32 {
         rounded(rounded(self.right - self.left, zero) * rounded(self.bottom - self.top, zero), zero)
+    }
+}
+
+/// What rules out nearly all pairs without a division.
+#[derive(CubeType, Clone, Copy)]
+pub(super) struct Outline {
+    pub(super) bounds: Bounds,
+    pub(super) area: f32,
+    pub(super) class: u32,
+}
+
+#[cube]
+impl Outline {
+    pub(super) fn read(records: &Array<u32>, entry: usize, #[comptime] is_rotated: bool) -> Outline {
+        let first = entry * comptime!(fields(is_rotated));
+        let bounds = Bounds::read(records, entry, is_rotated);
+        let area = if comptime!(is_rotated) {
+            rotated::area(rotated::read(records, first + UPRIGHT_FIELDS))
+        } else {
+            (bounds.right - bounds.left) * (bounds.bottom - bounds.top)
+        };
+        Outline { bounds, area, class: records[first + CLASS] }
+    }
+
+    /// Whether the two have one class, and would [`collide`] if they shared all that their bounds do.
+    pub(super) fn may_collide(&self, other: Outline, test: Test) -> bool {
+        let both = self.bounds.within(other.bounds);
+        let shared = ((both.right - both.left) * (both.bottom - both.top)).min(self.area).min(other.area);
+        let threshold = f32::reinterpret(test.threshold);
+        let is_enough = shared * (ROUNDING_ROOM + threshold) >= threshold * (self.area + other.area);
+        self.class == other.class && both.left < both.right && both.top < both.bottom && is_enough
     }
 }
 
@@ -127,26 +171,16 @@ pub(super) fn iou(
     } else {
         let a = Bounds::read(first, first_entry, false);
         let b = Bounds::read(second, second_entry, false);
-        let both = Bounds {
-            left: a.left.max(b.left),
-            top: a.top.max(b.top),
-            right: a.right.min(b.right),
-            bottom: a.bottom.min(b.bottom),
-        };
+        let both = a.within(b);
         let shared = select(both.left < both.right && both.top < both.bottom, both.area(zero), 0f32);
         quotient(shared, rounded(a.area(zero) + b.area(zero), zero) - shared)
     }
 }
 
-/// Whether one of two records suppresses the other.
+/// Whether two records overlap by more than the threshold.
 #[cube]
 pub(super) fn collide(records: &Array<u32>, a: usize, b: usize, test: Test, #[comptime] is_rotated: bool) -> bool {
-    let fields = comptime!(fields(is_rotated));
-    let mut collide = false;
-    if records[a * fields + CLASS] == records[b * fields + CLASS] {
-        collide = iou(records, a, records, b, test.zero, is_rotated) > test.threshold;
-    }
-    collide
+    iou(records, a, records, b, test.zero, is_rotated) > test.threshold
 }
 
 /// The bits of `part / whole`, correctly rounded, or 0 unless both are positive, normal numbers.

@@ -47,8 +47,9 @@ pub(super) fn describe(
     records[first + 3] = u32::reinterpret(half_height);
     records[first + 4] = u32::reinterpret(cos);
     records[first + 5] = u32::reinterpret(sin);
-    let reach_x = half_width * cos.abs() + half_height * sin.abs();
-    let reach_y = half_width * sin.abs() + half_height * cos.abs();
+    // The last term outweighs the rounding of a bound that is far from the origin.
+    let reach_x = half_width * cos.abs() + half_height * sin.abs() + x.abs() * f32::EPSILON;
+    let reach_y = half_width * sin.abs() + half_height * cos.abs() + y.abs() * f32::EPSILON;
     Bounds { left: x - reach_x, top: y - reach_y, right: x + reach_x, bottom: y + reach_y }
 }
 

@@ -7,9 +7,10 @@
 use cubecl::prelude::*;
 use ocelli_core::{DType, Result};
 
-use super::overlap::{Bounds, Test, collide};
+use super::overlap::{Bounds, Outline, Test, collide};
 use super::{Batch, LIVE, MAX_CHUNK, SUPPRESSED};
 use crate::argument::{Const, scalars};
+use crate::bits::BITS;
 use crate::element::{from_order_key, order_key};
 use crate::launch::{Grid, UNITS};
 use crate::ops::sort::sort_rows;
@@ -17,6 +18,10 @@ use crate::{Buffer, Gpu};
 
 /// The cubes that fill a large card. With fewer groups than this, several cubes share a group's kept boxes.
 const BUSY_CUBES: usize = 1024;
+
+/// The words of a kept box in shared memory: its outline and its entry.
+const NEAR_WORDS: usize = 7;
+const NEAR_ENTRY: usize = 6;
 
 scalars! {
     /// The candidates after a chunk.
@@ -74,6 +79,32 @@ fn value_of(key: u32) -> f32 {
     f32::reinterpret(from_order_key(key, DType::F32))
 }
 
+/// Puts a kept box at `place` in a cube's list.
+#[cube]
+fn list(near: &mut SharedMemory<u32>, place: usize, outline: Outline, entry: usize) {
+    let first = place * NEAR_WORDS;
+    near[first] = u32::reinterpret(outline.bounds.left);
+    near[first + 1] = u32::reinterpret(outline.bounds.top);
+    near[first + 2] = u32::reinterpret(outline.bounds.right);
+    near[first + 3] = u32::reinterpret(outline.bounds.bottom);
+    near[first + 4] = u32::reinterpret(outline.area);
+    near[first + 5] = outline.class;
+    near[first + NEAR_ENTRY] = entry as u32;
+}
+
+/// The outline at `place` in a cube's list.
+#[cube]
+fn listed_outline(near: &SharedMemory<u32>, place: usize) -> Outline {
+    let first = place * NEAR_WORDS;
+    let bounds = Bounds {
+        left: f32::reinterpret(near[first]),
+        top: f32::reinterpret(near[first + 1]),
+        right: f32::reinterpret(near[first + 2]),
+        bottom: f32::reinterpret(near[first + 3]),
+    };
+    Outline { bounds, area: f32::reinterpret(near[first + 4]), class: near[first + 5] }
+}
+
 /// Tests the candidates from `rest.start` on against the kept boxes `earlier_counts..counts`.
 #[cube]
 #[expect(clippy::too_many_arguments, reason = "a kernel takes everything as a parameter")]
@@ -92,7 +123,7 @@ pub(super) fn suppress_rest(
     // The group's bounds as keys, of which the least two are inverted so that all four are a maximum.
     let extremes = SharedMemory::<Atomic<u32>>::new(4usize);
     let near_counts = SharedMemory::<Atomic<u32>>::new(MAX_CHUNK / UNITS);
-    let mut near = SharedMemory::<u32>::new(UNITS);
+    let mut near = SharedMemory::<u32>::new(NEAR_WORDS * UNITS);
     let unit = UNIT_POS as usize;
     let image = CUBE_POS / rest.shares / rest.groups;
     let count = counts[image] as usize;
@@ -111,12 +142,12 @@ pub(super) fn suppress_rest(
     let rank = select(rest.is_placed != 0, places[first + member] as usize, rest.start + member);
     let is_listed = member < batch.candidates && rank >= rest.start && rank < batch.candidates;
     let mut is_live = is_listed && states[first + rank] == LIVE;
-    let own = Bounds::read(records, first + rank, is_rotated);
+    let own = Outline::read(records, first + rank, is_rotated);
     if is_live {
-        extremes[0].fetch_max(!key_of(own.left));
-        extremes[1].fetch_max(!key_of(own.top));
-        extremes[2].fetch_max(key_of(own.right));
-        extremes[3].fetch_max(key_of(own.bottom));
+        extremes[0].fetch_max(!key_of(own.bounds.left));
+        extremes[1].fetch_max(!key_of(own.bounds.top));
+        extremes[2].fetch_max(key_of(own.bounds.right));
+        extremes[3].fetch_max(key_of(own.bounds.bottom));
     }
     sync_cube();
     let right = extremes[2].load();
@@ -133,24 +164,29 @@ pub(super) fn suppress_rest(
     for round in 0..(count - first_kept).div_ceil(rest.shares * UNITS) {
         let position = first_kept + round * rest.shares * UNITS + unit;
         let kept = first + kept_ranks[image * batch.capacity + position] as usize;
-        if position < count && group.meets(Bounds::read(records, kept, is_rotated)) {
+        let outline = Outline::read(records, kept, is_rotated);
+        if position < count && group.meets(outline.bounds) {
             let place = near_counts[round].fetch_add(1u32);
-            near[place as usize] = kept as u32;
+            list(&mut near, place as usize, outline, kept);
         }
         sync_cube();
-        if is_live {
-            let near_count = near_counts[round].load() as usize;
-            for index in 0..near_count {
-                let other = near[index] as usize;
-                // `&&` evaluates both its sides in a kernel.
-                if own.meets(Bounds::read(records, other, is_rotated)) {
-                    is_live = !collide(records, other, first + rank, test, is_rotated);
-                }
-                if !is_live {
-                    states[first + rank] = SUPPRESSED;
-                    break;
-                }
+        let mut start = 0usize;
+        let near_count = near_counts[round].load() as usize;
+        while is_live && start < near_count {
+            // As in a chunk, the exact test has a loop of its own.
+            let mut pending = 0u32;
+            for bit in 0..(near_count - start).min(BITS) {
+                pending |= u32::cast_from(own.may_collide(listed_outline(&near, start + bit), test)) << bit as u32;
             }
+            while is_live && pending != 0 {
+                let other = near[(start + u32::trailing_zeros(pending) as usize) * NEAR_WORDS + NEAR_ENTRY] as usize;
+                if collide(records, other, first + rank, test, is_rotated) {
+                    states[first + rank] = SUPPRESSED;
+                    is_live = false;
+                }
+                pending &= pending - 1;
+            }
+            start += BITS;
         }
         sync_cube();
     }
