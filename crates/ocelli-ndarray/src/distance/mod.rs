@@ -1,7 +1,7 @@
 //! The exact Euclidean distance transform, one axis after the other (Saito and Toriwaki, 1994).
 //!
 //! Along the outermost axis the nearest false element is found by counting, in a sweep each way. The second sweep
-//! finishes each layer while it is in the cache, by the squared distances along its one or two axes: see [`line`].
+//! finishes each layer while it is in the cache, by the squared distances along its one or two axes: see [`mod@line`].
 //! Threads take slabs of layers. Time is linear, and working memory is one layer and a few lines per thread.
 //!
 //! Squares are `f32`. They are only ever added and compared, so errors stay relative: under 5e-7 in the end.
@@ -23,7 +23,7 @@ use crate::dense::dense;
 use crate::jobs;
 use crate::pool::{self, Scratch};
 
-/// The elements from which a thread pays: about 0.1 ms of the easiest input, twice the cost of waking it.
+/// The least share of a thread: about 0.3 ms of work, well above the cost of waking one.
 const GRAIN: usize = 1 << 17;
 /// The unit of lengths. In it, the square of every allowed spacing over any axis is a normal, finite `f32`.
 const UNIT: f32 = (1 << 18) as f32;

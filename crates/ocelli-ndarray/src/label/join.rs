@@ -16,6 +16,9 @@ use super::forest::{singletons, unite};
 use super::runs::{CHUNK, Runs, WORD, equal_bits, run_at};
 use crate::pool::Scratch;
 
+/// The words that all passes take in turn: their tables and those a plane behind then stay in the L2 cache.
+const SPAN: usize = 16 * CHUNK;
+
 /// Loops over a chunk have a fixed length and no bounds checks, and so are compiled to vector instructions.
 type Chunk = [u64; CHUNK];
 
@@ -39,19 +42,26 @@ pub(super) fn join<S: Simd>(simd: S, runs: &Runs, block: Block<'_>, max_steps: u
     carries.iter_mut().step_by(row).for_each(|carry| *carry = 0);
     let above =
         Pass { runs, block, carries: &carries, side: Side::Above, words: row, elements: width, slants: max_steps > 1 };
-    above.join(simd, row..images * depth * plane, &mut parents);
+    if depth == 1 {
+        above.join(simd, row..images * plane, &mut parents);
+        return Ok(parents);
+    }
 
     let area = height * width;
-    let behind = [
+    let passes = [
+        (Side::Above, 1, row, width),
         (Side::Behind, 1, plane, area),
         (Side::BehindAbove, 2, plane + row, area + width),
         (Side::BehindBelow, 2, plane - row, area - width),
     ];
-    for (side, steps, words, elements) in behind {
-        if depth > 1 && steps <= max_steps {
-            let pass = Pass { side, words, elements, slants: steps < max_steps, ..above };
-            for image in 0..images {
-                pass.join(simd, (image * depth + 1) * plane + row..(image + 1) * depth * plane, &mut parents);
+    let span = SPAN.next_multiple_of(row);
+    for image in 0..images {
+        let (front, end) = (image * depth * plane, (image + 1) * depth * plane);
+        above.join(simd, front + row..front + plane, &mut parents);
+        for first in (front + plane + row..end).step_by(span) {
+            for (side, steps, words, elements) in passes.into_iter().filter(|pass| pass.1 <= max_steps) {
+                let pass = Pass { side, words, elements, slants: steps < max_steps, ..above };
+                pass.join(simd, first..end.min(first + span), &mut parents);
             }
         }
     }

@@ -32,7 +32,7 @@ use crate::jobs;
 use crate::pool::{self, Scratch};
 use crate::region::{self, Region};
 
-/// The elements from which a thread pays: about 0.1 ms of the easiest input, twice the cost of waking it.
+/// The least share of a thread: about 0.1 ms of the easiest masks, where a second thread was seen to break even.
 const GRAIN: usize = 1 << 19;
 /// Small images are labelled together up to this many elements, whose tables then stay in the L2 cache.
 const BLOCK_ELEMENTS: usize = 1 << 16;

@@ -100,11 +100,13 @@ fn volumes_are_labelled_by_value_as_by_the_reference() {
 }
 
 #[test]
-fn rows_longer_than_a_chunk_and_batches_larger_than_a_block_are_labelled_as_by_the_reference() {
+fn inputs_larger_than_a_chunk_a_span_or_a_block_are_labelled_as_by_the_reference() {
     let mut rng = Rng::with_seed(5);
     assert_as_the_reference(&[
         Case::new(&mut rng, [1, 1, 5, 65 * 64], DType::Bool, Eight),
         Case::new(&mut rng, [1, 2, 2, 64 * 64 + 1], DType::U8, TwentySix),
+        Case::new(&mut rng, [1, 60, 19, 9], DType::Bool, TwentySix),
+        Case::new(&mut rng, [1, 60, 19, 9], DType::U16, Eighteen),
         Case::new(&mut rng, [300, 1, 4, 60], DType::Bool, Four),
     ]);
 }

@@ -4,8 +4,8 @@
 //! store does neither. Only x86-64 has one here.
 #![cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "streaming stores have no safe form"))]
 
-/// From this size on streaming is faster, as measured on a processor with 32 MiB of L3 cache.
-pub(super) const STREAMED_BYTES: usize = 16 << 20;
+/// Streaming was slower for 1.6 MB, and faster for the 8 MB of a 1080p image, beside a shared L3 cache of 32 MiB.
+pub(super) const STREAMED_BYTES: usize = 6 << 20;
 
 /// It never gives access to what it has written, and dropping it waits for the streaming stores.
 pub(super) struct Writer<'a> {

@@ -10,12 +10,12 @@ use crate::cpu::Cpu;
 use crate::jobs;
 use crate::label::equal_bits;
 
-/// The labels from which a thread pays: about 0.1 ms of the easiest input, twice the cost of waking it.
+/// The least share of a thread: about 0.2 ms of the easiest labels, well above the cost of waking one.
 pub(super) const GRAIN: usize = 1 << 19;
 /// Runs are handed over when there are this many: enough to hide the call, and few enough for the L1 cache.
 const BATCH: usize = 256;
-/// A further thread's table takes about as long to clear and merge, per label, as this many labels take to scan.
-const TABLE_COST: usize = 32;
+/// The least elements per label in a strip, so that the strips' tables stay small beside the image.
+const ELEMENTS_PER_LABEL: usize = 32;
 
 /// A stretch of one label in a row.
 #[derive(Clone, Copy, Default)]
@@ -81,7 +81,7 @@ impl LabelImages<'_> {
         let images = self.labels.len() / size;
         let mut table = defaults(images.saturating_mul(capacity))?;
         let threads = self.cpu.threads(images * size, GRAIN).min(images);
-        let strips = self.cpu.threads(size, GRAIN).min(size / capacity / TABLE_COST).min(self.rows);
+        let strips = self.cpu.threads(size, GRAIN).min(size / capacity / ELEMENTS_PER_LABEL).min(self.rows);
         if strips <= threads {
             let share = images.div_ceil(threads);
             jobs::run(table.chunks_mut(share * capacity).enumerate(), |(thread, tables)| {
