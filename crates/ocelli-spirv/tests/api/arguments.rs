@@ -102,3 +102,11 @@ fn a_mistake_in_wgsl_is_shown_with_its_line() {
         "{message}"
     );
 }
+
+#[test]
+fn long_chains_in_wgsl_do_not_exhaust_the_stack() {
+    for body in [format!("_ = a{};", "+a".repeat(3000)), format!("if b {{}}{}", "else if b{}".repeat(500))] {
+        let source = format!("@compute @workgroup_size(1) fn main() {{ let a = 1; let b = true; {body} }}");
+        assert_eq!(Module::from_wgsl(&source).unwrap().entry_points().len(), 1);
+    }
+}

@@ -6,7 +6,7 @@
 mod pipeline;
 mod signature;
 
-use std::fmt;
+use std::{fmt, thread};
 
 use ocelli_core::{AnyTensor, Device, Error, ErrorKind, Result, Value};
 use ocelli_spirv::spirv::ExecutionModel;
@@ -15,6 +15,12 @@ use ocelli_spirv::{EntryPoint, Module};
 use self::pipeline::Pipeline;
 use self::signature::Signature;
 use crate::Wgpu;
+
+/// Unoptimised, naga takes 37 KiB for an `else if`, which counts as two levels. Unused stack costs no memory.
+const STACK_PER_LEVEL: usize = 32 << 10;
+
+/// Gives the driver's compiler 8 MiB, as on a program's main thread.
+const SPARE_LEVELS: usize = 256;
 
 /// The code of a [`Kernel`].
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +115,8 @@ impl Kernel {
         };
         let workgroup_size = [x, y, z];
         let mut signature = Signature::new(&module.used_by(entry_point))?;
-        let pipeline = Pipeline::new(device.backend(), source, &module, &entry_point.name, &mut signature.bindings)?;
+        let compile = || Pipeline::new(device.backend(), source, &module, &entry_point.name, &mut signature.bindings);
+        let pipeline = isolated(source, compile)?;
         Ok(Self { device: device.clone(), name: entry_point.name.clone(), workgroup_size, signature, pipeline })
     }
 
@@ -134,6 +141,21 @@ impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Kernel({:?} of {})", self.name, self.signature.names())
     }
+}
+
+/// Runs naga on a thread of its own: it panics on some invalid SPIR-V, and recurses as deep as the code nests.
+fn isolated(source: KernelSource<'_>, compile: impl FnOnce() -> Result<Pipeline> + Send) -> Result<Pipeline> {
+    // A level of nesting takes a punctuation mark, or a label, a merge and a branch.
+    let levels = match source {
+        KernelSource::Wgsl(text) => text.bytes().filter(u8::is_ascii_punctuation).count(),
+        KernelSource::Spirv(bytes) => bytes.len() / 16,
+    };
+    let compiler =
+        thread::Builder::new().stack_size(levels.saturating_add(SPARE_LEVELS).saturating_mul(STACK_PER_LEVEL));
+    thread::scope(|scope| match compiler.spawn_scoped(scope, compile) {
+        Ok(compiler) => compiler.join().unwrap_or_else(|_| Err(invalid("wgpu cannot translate the kernel".into()))),
+        Err(cause) => Err(Error::new(ErrorKind::Limit, format!("no thread can compile a kernel this long: {cause}"))),
+    })
 }
 
 fn find_entry_point<'a>(module: &'a Module, name: Option<&str>) -> Result<&'a EntryPoint> {

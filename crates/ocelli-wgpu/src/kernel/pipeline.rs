@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU64;
-use std::panic::catch_unwind;
 
 use naga::{AddressSpace, StorageAccess};
 use ocelli_core::{AnyTensor, DType, Device, Error, ErrorKind, Result};
@@ -206,10 +205,8 @@ fn translate(source: KernelSource<'_>, module: &Module) -> Result<naga::Module> 
     if let KernelSource::Wgsl(text) = source {
         return naga::front::wgsl::parse_str(text).map_err(|cause| invalid(cause.emit_to_string(text)));
     }
-    // naga trusts SPIR-V to be valid, and panics on some that is not.
     let options = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-    let parsed = catch_unwind(|| naga::front::spv::Frontend::new(module.words().iter().copied(), &options).parse());
-    let parsed = parsed.map_err(|_| invalid("wgpu cannot translate this SPIR-V: check it with spirv-val".into()))?;
+    let parsed = naga::front::spv::Frontend::new(module.words().iter().copied(), &options).parse();
     let mut shader = parsed.map_err(|cause| invalid(format!("wgpu cannot translate this SPIR-V: {cause}")))?;
     // naga misses GLSL's `readonly` from SPIR-V 1.3 on, and wgpu refuses `writeonly`, so each buffer's access is set
     // here. wgpu then refuses a kernel that writes to a buffer which it declares as read-only.

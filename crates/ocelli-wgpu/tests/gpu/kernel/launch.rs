@@ -159,3 +159,11 @@ fn a_write_past_the_end_of_an_output_harms_no_other_tensor() {
     let [y] = kernel.launch(&[], [("y", &[4])], [4096, 1, 1]).unwrap();
     assert_eq!((y.to_vec::<u32>().unwrap(), neighbour.to_vec::<u32>().unwrap()), (vec![9; 4], vec![1; 4]));
 }
+
+#[test]
+fn a_long_sum_does_not_exhaust_the_stack() {
+    let body = format!("let a = i + 1; y = a{};", "+a".repeat(2999));
+    let kernel = kernel(&fresh_device(), &["var<storage, read_write> y: u32"], &body);
+    let [y] = kernel.launch(&[], [("y", &[])], [1, 1, 1]).unwrap();
+    assert_eq!(y.item::<u32>().unwrap(), 3000);
+}
