@@ -7,6 +7,7 @@ mod distance;
 mod files;
 mod fill_holes;
 mod foreground;
+mod inspect;
 mod kernel;
 mod label;
 mod morph;
@@ -49,6 +50,8 @@ enum Command {
     FillHoles(fill_holes::Args),
     /// List each backend's devices and their limits
     Devices,
+    /// Print a GPU kernel's interface, and what each binding takes
+    Inspect(inspect::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Examples:\n  source <(ocelli completions bash)")]
     Completions { shell: Shell },
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Distance(args) => distance::run(&args),
         Command::FillHoles(args) => fill_holes::run(&args),
         Command::Devices => devices::run(),
+        Command::Inspect(args) => inspect::run(&args),
         Command::Completions { shell } => print_completions(shell),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

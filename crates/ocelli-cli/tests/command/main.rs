@@ -4,4 +4,5 @@ mod coco;
 mod failures;
 mod folder;
 mod formats;
+mod inspect;
 mod operations;
