@@ -5,6 +5,7 @@ mod device;
 mod kernel;
 mod ops;
 mod residency;
+mod support;
 mod vision;
 
 use ocelli_core::{Device, FallbackPolicy};
