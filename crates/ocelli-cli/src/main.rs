@@ -17,7 +17,6 @@ mod overlay;
 mod session;
 mod terminal;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -70,8 +69,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => print_completions(shell),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    // If standard error is closed too, only the exit code is left to tell.
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    terminal::report(&error);
     ExitCode::from(if error.is::<Misuse>() { 2 } else { 1 })
 }
 

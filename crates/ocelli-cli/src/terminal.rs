@@ -49,6 +49,20 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Prints an error with its causes. Some decoders' errors quote their own cause, which is then not repeated.
+pub fn report(error: &anyhow::Error) {
+    let mut message = String::from("error");
+    for cause in error.chain().map(ToString::to_string) {
+        if !message.ends_with(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    // The standard library's words for a read that meets the end of a file name no cause that a user would know.
+    let message = message.replace("failed to fill whole buffer", "the file ends too early");
+    // If standard error is closed too, only the exit code is left to tell.
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
 /// `1 page`, `2 pages`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

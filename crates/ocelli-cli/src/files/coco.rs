@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
@@ -65,7 +65,7 @@ impl Detections {
 
     fn parse(text: &str) -> Result<Self> {
         ensure!(text.trim_start().starts_with('['), "COCO detection results are a JSON list, which starts with [");
-        let detections: Vec<Detection> = serde_json::from_str(text)?;
+        let detections: Vec<Detection> = serde_json::from_str(text).map_err(|error| quoted(error, text))?;
         Ok(Self {
             boxes: detections.iter().map(|detection| detection.bbox).collect(),
             scores: detections.iter().map(|detection| detection.score).collect(),
@@ -80,6 +80,15 @@ impl Detections {
         let objects: Vec<&RawValue> = indices.iter().map(|&index| &*self.objects[index]).collect();
         serde_json::to_writer_pretty(&mut file, &objects)?;
         Ok(writeln!(file)?)
+    }
+}
+
+/// Adds the offending text to a syntax error, such as the `NaN` that Python writes although JSON has none.
+fn quoted(error: serde_json::Error, text: &str) -> anyhow::Error {
+    let line = text.lines().nth(error.line().saturating_sub(1));
+    match line.and_then(|line| line.get(error.column().saturating_sub(1)..)) {
+        Some(rest) if error.is_syntax() => anyhow!("it is not valid JSON at `{rest:.20}`: {error}"),
+        _ => error.into(),
     }
 }
 

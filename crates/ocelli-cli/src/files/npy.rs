@@ -10,16 +10,16 @@ use ocelli::{DType, Layout};
 use super::array::{Array, filled};
 
 /// The longest header that is parsed, which is also NumPy's default limit.
-const MAX_HEADER_BYTES: u32 = 10_000;
+const MAX_HEADER_BYTES: usize = 10_000;
+
+/// The most opening brackets in a header. A plain array's has two, and the parser's time doubles with each nested one.
+const MAX_HEADER_BRACKETS: usize = 8;
 
 /// Reads an array. One in Fortran order stays so, as a strided view.
 pub fn read(file: File) -> Result<Array> {
     let file_bytes = file.metadata()?.len();
-    let mut reader = BufReader::new(file);
-    if let [0x93, b'N', b'U', b'M', b'P', b'Y', 2 | 3, _, a, b, c, d, ..] = *reader.fill_buf()? {
-        let claimed = u32::from_le_bytes([a, b, c, d]);
-        ensure!(claimed <= MAX_HEADER_BYTES, "its header claims to be {claimed} bytes long");
-    }
+    let mut reader = BufReader::with_capacity(2 * MAX_HEADER_BYTES, file);
+    check_header_size(reader.fill_buf()?)?;
     let header = NpyHeader::from_reader(&mut reader).context("its .npy header is damaged")?;
     let (dtype, byte_order) = element_type(&header.dtype())
         .with_context(|| format!("its dtype is {}, not bool, an integer, f16, f32 or f64", header.dtype().descr()))?;
@@ -35,6 +35,19 @@ pub fn read(file: File) -> Result<Array> {
         Ok(())
     })?;
     Ok(Array { data, layout })
+}
+
+/// Refuses a header on which the parser would spend unbounded memory or time. `start` is the file's first bytes.
+fn check_header_size(start: &[u8]) -> Result<()> {
+    let (length, text) = match start.strip_prefix(b"\x93NUMPY") {
+        Some([1, _, a, b, text @ ..]) => (u16::from_le_bytes([*a, *b]).into(), text),
+        Some([_, _, a, b, c, d, text @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, text),
+        _ => return Ok(()),
+    };
+    ensure!(length <= MAX_HEADER_BYTES, "its header claims to be {length} bytes long");
+    let brackets = text.iter().take(length).filter(|byte| b"([{".contains(byte)).count();
+    ensure!(brackets <= MAX_HEADER_BRACKETS, "its header describes records, not a plain array of numbers");
+    Ok(())
 }
 
 /// Writes a row-major array in the host's byte order.

@@ -3,15 +3,23 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use signal_hook::consts::TERM_SIGNALS;
+use signal_hook::flag;
 use tempfile::{Builder, NamedTempFile};
 
 use super::Pixels;
 
 /// Finished files that wait under temporary names. Dropping them leaves their targets as they were.
 #[derive(Default)]
-pub struct Outputs(Vec<Staged>);
+pub struct Outputs {
+    staged: Vec<Staged>,
+    /// Set by an interrupt, once there are temporary files that it would leave behind.
+    interrupted: Option<Arc<AtomicBool>>,
+}
 
 struct Staged {
     file: NamedTempFile,
@@ -23,6 +31,9 @@ struct Staged {
 impl Outputs {
     /// Prepares the file at `path` with what `write` produces.
     pub fn add(&mut self, path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+        if self.interrupted.is_none() {
+            self.interrupted = Some(defer_interrupts()?);
+        }
         let stage = || -> Result<Staged> {
             let staged = Staged::beside(path)?;
             let mut writer = BufWriter::new(staged.file.as_file());
@@ -31,8 +42,8 @@ impl Outputs {
             drop(writer);
             Ok(staged)
         };
-        self.0.push(stage().with_context(|| format!("cannot write {}", path.display()))?);
-        Ok(())
+        self.staged.push(stage().with_context(|| format!("cannot write {}", path.display()))?);
+        self.check_interrupt()
     }
 
     /// Prepares an array or a picture, in the format that `path` names.
@@ -42,13 +53,33 @@ impl Outputs {
 
     /// Writes the files whose targets are pipes or devices, which can still run full or be closed.
     pub fn send_streams(&mut self) -> Result<()> {
-        self.0.extract_if(.., |staged| staged.is_stream).try_for_each(Staged::commit)
+        self.staged.extract_if(.., |staged| staged.is_stream).try_for_each(Staged::commit)?;
+        self.check_interrupt()
     }
 
     /// Puts every file in its place.
     pub fn commit(self) -> Result<()> {
-        self.0.into_iter().try_for_each(Staged::commit)
+        self.staged.into_iter().try_for_each(Staged::commit)
     }
+
+    fn check_interrupt(&self) -> Result<()> {
+        let interrupted = self.interrupted.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
+        ensure!(!interrupted, "interrupted; no file was changed");
+        Ok(())
+    }
+}
+
+/// Makes the first interrupt set the returned flag, and only a second one end the process.
+fn defer_interrupts() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for &signal in TERM_SIGNALS {
+        flag::register_conditional_default(signal, Arc::clone(&interrupted))?;
+        flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    // With a handler, a write past the limit on file size fails as one to a full disk does.
+    #[cfg(unix)]
+    flag::register(signal_hook::consts::SIGXFSZ, Arc::clone(&interrupted))?;
+    Ok(interrupted)
 }
 
 impl Staged {

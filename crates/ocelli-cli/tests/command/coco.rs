@@ -69,6 +69,7 @@ fn a_wrong_object_is_named_by_its_line() {
         (json.replace(r#", "score": 0.9"#, ""), ["score", "line 3"]),
         (json.replace("[9, 9, 5, 5]", "[9, 9, 5]"), ["length 4", "line 2"]),
         (json.replace(r#""image_id": 1"#, r#""image_id": null"#), ["null", "line 2"]),
+        (json.replace("0.9", "NaN"), ["`NaN", "line 3"]),
         (json[..40].into(), ["EOF", "line 2"]),
         (r#"{"annotations": []}"#.into(), ["list", "in.json"]),
     ] {

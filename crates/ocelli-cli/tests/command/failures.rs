@@ -85,6 +85,8 @@ fn a_header_that_claims_too_much_is_refused() {
     folder.refuse("label a.npy", 1, &["a.npy"]);
     folder.write("a.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff{");
     folder.refuse("label a.npy", 1, &["a.npy", "4294967295"]);
+    folder.assemble("a.npy", 1, "|u1", "False", &format!("{}{}", "[".repeat(40), "]".repeat(40)), &[]);
+    folder.refuse("label a.npy", 1, &["a.npy", "plain array"]);
     folder.write("a.pgm", "P5 60000 60000 255 abc");
     folder.refuse("label a.pgm", 1, &["a.pgm", "60000x60000"]);
 
@@ -133,4 +135,46 @@ fn an_output_keeps_its_link_and_its_permissions() {
     folder.run("label a.npy -o link.npy");
     assert_eq!(folder.load::<i32>("real.npy").1, [1, 0, 2]);
     assert_eq!(fs::metadata(folder.path("real.npy")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_while_writing_leaves_nothing_behind() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 40_000], &[true, false].repeat(20_000));
+    folder.write("labels.npy", "before");
+    // The table overfills the pipe, which holds the command with its labels written under a temporary name.
+    let mut command = folder.command("label a.npy -o labels.npy --stats /dev/stdout");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    assert_eq!(folder.names().len(), 3);
+    assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap().success());
+
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
+    assert_eq!(folder.names(), ["a.npy", "labels.npy"]);
+    assert_eq!(folder.text("labels.npy"), "before");
+}
+
+/// Runs `line` in a shell that has set a resource `limit`, and returns the message of its failure.
+#[cfg(target_os = "linux")]
+fn refused_under(folder: &Folder, limit: &str, line: &str) -> String {
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &format!("ulimit {limit}; exec \"$0\" {line}"), env!("CARGO_BIN_EXE_ocelli")]);
+    let output = shell.current_dir(folder.path("")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_disk_or_memory_is_an_error() {
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 4000], &[true; 4000]);
+    assert!(refused_under(&folder, "-f 1", "label a.npy -o labels.npy").contains("cannot write labels.npy"));
+    assert_eq!(folder.names(), ["a.npy"]);
+    folder.write("a.pgm", "P5 60000 60000 255 abc");
+    assert!(refused_under(&folder, "-v 1000000", "label a.pgm").contains("no memory"));
 }

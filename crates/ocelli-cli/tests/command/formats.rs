@@ -77,6 +77,12 @@ fn the_pages_of_a_tiff_are_a_stack_without_its_thumbnail() {
 }
 
 #[test]
+fn an_imagej_stack_that_lists_only_its_first_page_is_read_whole() {
+    let pages = [0, 1].map(|page| pattern(|x, y| [u16::from(grey(x, y) + page) * 300]).1);
+    assert_eq!(read("stack-of-one-directory.tif"), (vec![2, 21, 37], pages.concat()));
+}
+
+#[test]
 fn morphology_leaves_alpha_as_it_is() {
     let folder = Folder::new();
     folder.fetch("alpha.png");

@@ -26,6 +26,8 @@ with tifffile.TiffWriter("stack-with-thumbnail.tif") as stack:
     stack.write(grey, compression="zlib")
     stack.write(grey[::4, ::4], subfiletype=1)
     stack.write(grey + 1, compression="zlib")
+pages = np.stack([grey, grey + 1]).astype(">u2") * 300
+tifffile.imwrite("stack-of-one-directory.tif", pages, byteorder=">", imagej=True, truncate=True)
 
 colour = Image.fromarray(rgb)
 Image.fromarray(np.dstack([rgb, bits.astype("u1") * 255])).save("alpha.png")

@@ -3,7 +3,7 @@
 //! The `tiff` crate decompresses strips and tiles into raw samples. Placing them, and turning packed bits, palettes,
 //! CMYK and YCbCr into grey or RGB, is done here.
 
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use image::metadata::Orientation;
@@ -58,8 +58,12 @@ pub fn read(file: Vec<u8>) -> Result<Picture> {
     let pages = list_pages(&mut decoder)?;
 
     let Form { height, width, channels, dtype, alpha } = pages[0].form;
-    let shape = [pages.len(), height, width, channels];
+    let unlisted = if let [page] = &pages[..] { imagej_pages(&mut decoder, page)? } else { None };
+    let shape = [unlisted.unwrap_or(pages.len()), height, width, channels];
     let data = filled(dtype, Layout::contiguous(&shape)?.len(), |bytes| {
+        if unlisted.is_some() {
+            return read_unlisted(&mut decoder, dtype, bytes);
+        }
         let page_bytes = bytes.len() / pages.len();
         for (page, pixels) in pages.iter().zip(bytes.chunks_exact_mut(page_bytes)) {
             decoder.seek_to_image(page.index)?;
@@ -86,6 +90,30 @@ fn list_pages(decoder: &mut Decoder) -> Result<Vec<Page>> {
         }
     }
     Ok(pages)
+}
+
+/// The number of pages in a stack that lists only its first, as ImageJ saves those of more than 4 GiB.
+fn imagej_pages(decoder: &mut Decoder, page: &Page) -> Result<Option<usize>> {
+    decoder.seek_to_image(page.index)?;
+    let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
+    let images = description.lines().find_map(|line| line.strip_prefix("images=")?.parse::<usize>().ok());
+    let is_raw = decoder.find_tag_unsigned::<u16>(Tag::Compression)?.unwrap_or(1) == 1;
+    // A tool that takes one page out of a stack may copy the stack's description.
+    let page_bytes = page.form.height.saturating_mul(page.form.width).saturating_mul(page.samples * page.bits / 8);
+    let has_more = decoder.inner().get_ref().len() / 2 >= page_bytes;
+    let is_stack = description.starts_with("ImageJ=") && is_raw && has_more && matches!(page.coding, Coding::Direct);
+    Ok(images.filter(|&images| is_stack && images > 1))
+}
+
+/// Reads such a stack, whose pages follow the first without a gap.
+fn read_unlisted(decoder: &mut Decoder, dtype: DType, bytes: &mut [u8]) -> Result<()> {
+    let first = *decoder.get_tag_u64_vec(Tag::StripOffsets)?.first().context("it has no strip")?;
+    decoder.goto_offset_u64(first)?;
+    decoder.inner().read_exact(bytes)?;
+    if (decoder.byte_order() == ByteOrder::BigEndian) != cfg!(target_endian = "big") {
+        bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
+    }
+    Ok(())
 }
 
 fn describe(decoder: &mut Decoder, index: usize) -> Result<Page> {
