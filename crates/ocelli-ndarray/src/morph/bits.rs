@@ -10,8 +10,9 @@ use fearless_simd::prelude::*;
 use ocelli_core::backend::{Attempt, Extremum, MorphSpec};
 use ocelli_core::{DType, HostData, Primitive};
 
+use super::prefetch::prefetch_beyond;
 use super::stream::{Kernels, Slot, Stream};
-use super::vector::{BLOCK, load, load_up_to, pieces, store};
+use super::vector::{BLOCK, load, load_up_to, pieces, store, window};
 use crate::pool;
 
 const WORD: usize = u64::BITS as usize;
@@ -53,6 +54,7 @@ impl Cell for bool {
     fn write<S: Simd>(simd: S, words: &[u64], flip: u64, output: &mut [Self]) {
         let (whole, rest) = output.as_chunks_mut::<WORD>();
         for (cells, word) in whole.iter_mut().zip(words) {
+            prefetch_beyond(cells);
             *cells = unpack(simd, word ^ flip);
         }
         if let Some(word) = words.get(whole.len()) {
@@ -134,6 +136,7 @@ fn load_rows(stream: &Stream, input: Mask<'_>, first: usize, flip: u64, outside:
             Mask::Bytes(bytes) => {
                 let bytes = &bytes[row * slot.len..];
                 for (word, bytes) in whole.iter_mut().zip(bytes.as_chunks::<WORD>().0) {
+                    prefetch_beyond(bytes);
                     *word = pack(simd, bytes) ^ flip;
                 }
                 pack(simd, &bytes[whole.len() * WORD..])
@@ -189,7 +192,7 @@ fn reduce(stream: &Stream, arena: &mut [u64], taps: &[usize], skip: usize, targe
 fn all<S: Simd, const N: usize>(simd: S, arena: &[u64], taps: &[usize]) -> [S::u64s; N] {
     let mut all = [S::u64s::splat(simd, u64::MAX); N];
     for &tap in taps {
-        let (block, shift) = (&arena[tap / WORD..][..N * S::u64s::LEN + 1], (tap % WORD) as u32);
+        let (block, shift) = (window(arena, tap / WORD, N * S::u64s::LEN + 1), (tap % WORD) as u32);
         if shift == 0 {
             for (index, all) in all.iter_mut().enumerate() {
                 *all &= load::<S, S::u64s>(simd, block, index);

@@ -11,8 +11,9 @@ use fearless_simd::{SimdIntElement, dispatch};
 use ocelli_core::backend::{Attempt, Extremum, MorphSpec, Stop, match_dtype};
 use ocelli_core::{DType, HostData, Primitive, Scalar, bf16, f16};
 
+use super::prefetch::prefetch_beyond;
 use super::stream::{Kernels, Slot, Stream};
-use super::vector::{BLOCK, load, load_up_to, pieces, store, store_up_to};
+use super::vector::{BLOCK, load, load_up_to, pieces, store, store_up_to, window};
 use crate::pool;
 
 /// Runs one pass over numbers.
@@ -127,12 +128,16 @@ fn encode_rows<S: Simd, K: Key>(simd: S, order: Order<K>, slot: &Slot, mut input
     let (lanes, len) = (K::Native::<S>::LEN, slot.len);
     while let Some((padded, rest)) = slots.split_at_mut_checked(slot.pitch) {
         let row = &mut padded[slot.margin..];
-        if len >= lanes {
-            let (from, to) = (&input[..len], &mut row[..len]);
-            for (from, to) in from.chunks_exact(lanes).zip(to.chunks_exact_mut(lanes)) {
-                store([order.encode::<S>(load(simd, from, 0))], to);
+        if len >= BLOCK * lanes {
+            for at in pieces(len, BLOCK * lanes) {
+                let block = &input[at..][..BLOCK * lanes];
+                prefetch_beyond(block);
+                store(encode::<S, K, BLOCK>(simd, order, block), &mut row[at..]);
             }
-            store([order.encode::<S>(load(simd, &from[len - lanes..], 0))], &mut to[len - lanes..]);
+        } else if len >= lanes {
+            for at in pieces(len, lanes) {
+                store(encode::<S, K, 1>(simd, order, &input[at..]), &mut row[at..]);
+            }
         } else {
             let inside = <K::Native<S> as SimdBase<S>>::Mask::from_bitmask(simd, (1 << len) - 1);
             let outside = K::Native::<S>::splat(simd, order.outside);
@@ -142,17 +147,26 @@ fn encode_rows<S: Simd, K: Key>(simd: S, order: Order<K>, slot: &Slot, mut input
     }
 }
 
+#[inline(always)]
+fn encode<S: Simd, K: Key, const N: usize>(simd: S, order: Order<K>, input: &[K]) -> [K::Native<S>; N] {
+    let mut keys = [K::Native::<S>::splat(simd, K::ZERO); N];
+    for (index, keys) in keys.iter_mut().enumerate() {
+        *keys = order.encode::<S>(load(simd, input, index));
+    }
+    keys
+}
+
 /// The minimum over the taps of `N` vectors.
 #[inline(always)]
 fn least<S: Simd, K: Key, const N: usize>(simd: S, arena: &[K], taps: &[usize]) -> [K::Native<S>; N] {
     let size = N * K::Native::<S>::LEN;
     let mut least = [K::Native::<S>::splat(simd, K::ZERO); N];
-    let block = &arena[taps[0]..][..size];
+    let block = window(arena, taps[0], size);
     for (index, least) in least.iter_mut().enumerate() {
         *least = load(simd, block, index);
     }
     for &tap in &taps[1..] {
-        let block = &arena[tap..][..size];
+        let block = window(arena, tap, size);
         for (index, least) in least.iter_mut().enumerate() {
             *least = least.min(load::<S, K::Native<S>>(simd, block, index));
         }
@@ -193,7 +207,9 @@ fn decode_rows<S: Simd, K: Key>(
                 for keys in &mut block {
                     *keys = order.decode::<S>(*keys);
                 }
-                store(block, &mut output[at..]);
+                let output = &mut output[at..][..BLOCK * lanes];
+                prefetch_beyond(output);
+                store(block, output);
             }
         } else {
             for at in (0..len).step_by(lanes) {

@@ -7,6 +7,7 @@
 mod bits;
 mod keys;
 mod plan;
+mod prefetch;
 mod stream;
 #[cfg(test)]
 mod tests;

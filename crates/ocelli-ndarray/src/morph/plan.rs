@@ -13,9 +13,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-/// What storing a row and starting a step cost, in taps. A store takes the time of two loads.
+/// What storing a row and starting a step cost, in taps. From 1 to 5 measured alike.
 const STEP_COST: usize = 3;
-/// The most taps with which one step lengthens a run. Beyond it, two steps and their `STEP_COST` are cheaper.
+/// The most taps with which one step lengthens a run. From 4 to 8 measured alike.
 const MAX_RADIX: usize = 6;
 /// How many of a chord's neighbours suggest an interval: enough for the period of most short slanted lines.
 const INTERVALS_TRIED: usize = 8;

@@ -16,18 +16,19 @@ use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
 use super::plan::{Plan, Tap, Term};
+use super::prefetch::CACHE_LINE;
 use super::vector::vector_bytes;
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
 
-/// The size of a group of rows: long enough to hide the start of a step, short enough that a few stay in L1.
+/// The size of a group of rows: long enough to hide the start of a step. Half measured slower, twice alike.
 const GROUP_BYTES: usize = 4096;
-/// From this many vectors on, a row is worth a further one to start aligned.
+/// From this many vectors on, a row is given a further one to start aligned, which adds at most an eighth.
 const ALIGNED_ROW_VECTORS: usize = 8;
-/// What reading and writing a byte of the image costs, in taps.
+/// What reading and writing a byte of the image costs, in taps: about a plain copy from the last cache.
 const TRANSFER_TAPS: usize = 6;
-/// The bytes times taps that pay for waking a thread: some 50 µs.
+/// The bytes times taps that pay for waking a thread: about 0.15 ms.
 const GRAIN: usize = 10 << 20;
 
 /// The vector loops of one representation of elements. Positions in the arena count elements; ranges count words.
@@ -180,7 +181,6 @@ impl Stream {
     }
 
     fn run_band<K: Kernels>(&self, kernels: &K, band: Range<usize>, mut output: &mut [K::Output]) -> Result<()> {
-        const CACHE_LINE: usize = 64;
         let mut memory = Scratch::<K::Word>::new(self.arena_words + CACHE_LINE)?;
         let aligned = memory.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<K::Word>();
         let arena = &mut memory[aligned..];

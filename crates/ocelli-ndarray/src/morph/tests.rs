@@ -26,7 +26,7 @@ impl Case {
     fn random(rng: &mut Rng, dtype: DType, shape: [usize; 5], size: [usize; 3], cells: &[bool]) -> Self {
         let operation = rng.usize(..4);
         let set = cells.iter().filter(|&&cell| cell).count();
-        let image = image(rng, dtype, shape.iter().product(), set, operation % 2 == 0);
+        let image = image(rng, dtype, shape.iter().product(), set, operation.is_multiple_of(2));
         let border = BORDERS[rng.usize(..BORDERS.len())];
         let mut options = MorphOptions::default().border(border).anchor(size.map(|side| rng.usize(..side)));
         if border == Border::Constant && rng.bool() {
@@ -49,10 +49,12 @@ impl Case {
 }
 
 fn scalars(data: &HostData) -> Vec<Scalar> {
-    match_dtype!(data.dtype(), T in all => data.as_slice::<T>().unwrap().iter().map(|&value| value.into()).collect(), _ => panic!())
+    match_dtype!(data.dtype(), T in all => {
+        data.as_slice::<T>().unwrap().iter().map(|&value| value.into()).collect()
+    }, _ => panic!())
 }
 
-/// Random bit patterns. The values that win outright are about as rare as one in `cells`, or they would be all that is left.
+/// Random bit patterns. About one value in `cells` wins outright, as more would be all that is left.
 fn image(rng: &mut Rng, dtype: DType, len: usize, cells: usize, erodes: bool) -> HostData {
     if dtype == DType::Bool {
         return (0..len).map(|_| (rng.usize(..=cells) == 0) != erodes).collect::<Vec<_>>().into();
@@ -153,7 +155,8 @@ fn iterations_are_that_many_passes_whether_or_not_they_merge_into_one_box() {
             ([1, rng.usize(1..4), rng.usize(1..9), rng.usize(1..20), 1], [2, 3, 3].map(|most| rng.usize(1..=most)));
         let (cells, iterations) = (cells(size, |_| is_box || rng.bool()), rng.usize(2..5));
         let case = Case::random(&mut rng, dtype, shape, size, &cells);
-        let image = image(&mut rng, dtype, case.image.len(), cells.len() * iterations.pow(2), case.operation % 2 == 0);
+        let image =
+            image(&mut rng, dtype, case.image.len(), cells.len() * iterations.pow(2), case.operation.is_multiple_of(2));
         Case { image, options: case.options.iterations(iterations), ..case }
     };
     assert_all_agree(&(0..80).map(case).collect::<Vec<_>>());

@@ -17,7 +17,15 @@ pub(super) fn vector_bytes(level: Level) -> usize {
 /// The starts of pieces of `size` that cover `len`, which is no less. The last piece may overlap the one before.
 #[inline(always)]
 pub(super) fn pieces(len: usize, size: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(size)).map(move |index| (index * size).min(len - size))
+    let last = len - size;
+    (0..len.div_ceil(size)).map(move |index| (index * size).min(last))
+}
+
+/// `values[start..][..size]`, with one check where a loop holds `values` and `size` fixed.
+#[inline(always)]
+pub(super) fn window<T>(values: &[T], start: usize, size: usize) -> &[T] {
+    assert!(values.len() >= size && start <= values.len() - size);
+    &values[start..start + size]
 }
 
 /// The vector at `index` vectors into `values`.

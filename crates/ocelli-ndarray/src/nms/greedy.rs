@@ -9,13 +9,13 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 use ocelli_core::Result;
 
-use super::shape::{BLOCK, Block, Real, Shape, overlapping, places, put};
+use super::shape::{BLOCK, Block, Real, Shape, overlapping, overlaps_any, places, put};
 use super::tree::{BATCH, Tree};
 
-/// From this many kept boxes on, scanning them costs a candidate more than its place in a tree.
-const MANY_KEPT: usize = 128;
-/// Fewer candidates than this do not pay for searching a tree on behalf of the boxes kept before them.
-const MANY_LEFT: usize = 512;
+/// From this many kept boxes on, a tree pays. On detections, 128 was up to half slower. Tests reach it early.
+const MANY_KEPT: usize = if cfg!(test) { 40 } else { 320 };
+/// Fewer candidates than this do not pay for a tree. From 512 to 1,024 measured alike.
+const MANY_LEFT: usize = if cfg!(test) { 40 } else { 512 };
 
 /// Suppresses one class after another.
 pub(super) struct Greedy<B: Shape> {
@@ -27,7 +27,7 @@ pub(super) struct Greedy<B: Shape> {
 
 impl<B: Shape> Greedy<B> {
     pub fn new(level: Level, threshold: f64) -> Self {
-        Self { level, threshold, blocks: Vec::with_capacity(MANY_KEPT / BLOCK) }
+        Self { level, threshold, blocks: Vec::with_capacity(MANY_KEPT.div_ceil(BLOCK)) }
     }
 
     /// Writes the places of the kept boxes until `kept` is full, and returns their number.
@@ -48,12 +48,19 @@ impl<B: Shape> Greedy<B> {
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, shapes: &[B], kept: &mut [i32]) -> (usize, usize) {
         let (blocks, threshold, mut found) = (&mut self.blocks, self.threshold, 0);
+        let rounded = B::Real::rounded(threshold);
         blocks.clear();
-        'candidates: for (place, shape) in shapes.iter().enumerate() {
+        'candidates: for (place, &shape) in shapes.iter().enumerate() {
+            let shape = &shape;
             for (index, block) in blocks.iter().enumerate() {
-                let hits = overlapping(simd, shape, block, B::Real::rounded(threshold));
                 let other = |at: usize| &shapes[kept[index * BLOCK + at] as usize];
-                if B::TRUE_IOU.map_or(hits != 0, |iou| places(hits).any(|at| iou(other(at), shape) > threshold)) {
+                let suppressed = match B::TRUE_IOU {
+                    None => overlaps_any(simd, shape, block, rounded),
+                    Some(iou) => {
+                        places(overlapping(simd, shape, block, rounded)).any(|at| iou(other(at), shape) > threshold)
+                    }
+                };
+                if suppressed {
                     continue 'candidates;
                 }
             }

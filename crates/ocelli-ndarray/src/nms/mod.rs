@@ -31,7 +31,7 @@ use crate::dense::dense;
 use crate::jobs;
 use crate::pool::{self, Scratch};
 
-/// The boxes that pay for waking a thread: some 50 µs.
+/// The boxes that pay for waking a thread: about 0.1 ms.
 const GRAIN: usize = 2000;
 /// By how much the candidates that are tried outnumber the capacity, and grow if they do not fill it. The tries that
 /// fail then add at most a third to the last.

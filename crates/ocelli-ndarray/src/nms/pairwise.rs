@@ -12,7 +12,7 @@ use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::pool::{self, Scratch};
 
-/// The pairs that pay for waking a thread: some 50 µs.
+/// The pairs that pay for waking a thread: an estimated 0.1 ms.
 const GRAIN: usize = 200_000;
 
 /// The IoU `[N, M]` of the boxes `[N, columns]` and `[M, columns]`.

@@ -2,8 +2,8 @@
 
 use super::shape::{Real, Rect, Shape};
 
-/// Below this threshold, the centres within reach outnumber the boxes that merely touch.
-const MIN_CENTRED_THRESHOLD: f64 = 0.2;
+/// The area within reach grows without bound as the threshold falls. At 0.1, centres still measured three times faster.
+const MIN_CENTRED_THRESHOLD: f64 = 0.1;
 /// Where whole boxes are held, sizes that differ by 2 to this power lie apart, lest the large boxes widen every leaf.
 const TIER_OCTAVES: u64 = 4;
 
@@ -19,16 +19,14 @@ pub(super) enum Reach<T> {
 impl<T: Real> Reach<T> {
     /// The reach among boxes of which none has an area between 0 and `least_area`.
     pub fn new<B: Shape<Real = T>>(threshold: f64, least_area: T) -> Self {
-        if B::TRUE_IOU.is_some() {
-            // A convex shape that covers more than half of a box covers its centre.
-            return if threshold >= 0.5 { Self::Centres(T::rounded(0.5)) } else { Self::Touching };
-        }
         // Areas near the subnormals are rounded so coarsely that an IoU says little about the boxes.
         if threshold < MIN_CENTRED_THRESHOLD || least_area < T::MIN_POSITIVE / T::EPSILON {
             return Self::Touching;
         }
-        // An IoU above t implies the same of the two intervals on each axis. Their ends then differ by less than
-        // (1 - t) / t of the intersection in all, and their centres by half that. The margin covers the IoU's rounding.
+        // An IoU above t puts more than t of the other box within this one's width w. Along x, the other's area is
+        // symmetric and densest at its centre, which thus lies within w (1 - t) / 2t of ours. For a rotated box, that
+        // argument holds up to t = 1/2. The margin covers the IoU's rounding.
+        let threshold = if B::TRUE_IOU.is_some() { threshold.min(0.5) } else { threshold };
         let threshold = threshold * (1.0 - 32.0 * Into::<f64>::into(T::EPSILON));
         Self::Centres(T::rounded((1.0 - threshold) / (2.0 * threshold)))
     }

@@ -146,6 +146,16 @@ pub(super) fn overlapping<S: Simd, B: Shape>(simd: S, shape: &B, block: &Block<B
     found as u16
 }
 
+/// Whether [`overlapping`] finds any box.
+#[inline(always)]
+pub(super) fn overlaps_any<S: Simd, B: Shape>(simd: S, shape: &B, block: &Block<B::Real>, threshold: B::Real) -> bool {
+    let mut found = ious(simd, shape, block, 0).simd_gt(threshold);
+    for index in 1..BLOCK / Vector::<S, B::Real>::LEN {
+        found |= ious(simd, shape, block, index * Vector::<S, B::Real>::LEN).simd_gt(threshold);
+    }
+    found.any_true()
+}
+
 pub(super) type Vector<S, T> = <T as SimdFloatElement>::Native<S>;
 
 /// The vector of `values` from `at` on.

@@ -5,9 +5,9 @@ use ocelli_core::Result;
 
 use crate::pool::Scratch;
 
-/// Below this many entries, clearing and summing the counters takes longer than a comparison sort.
+/// Fewer entries are compared instead. It is an estimate: about where the counters outnumber them three to one.
 const MIN_RADIX_LEN: usize = 96;
-/// The most bits of a digit: its counters and the ends of its buckets must stay in cache.
+/// The most bits of a digit, so that its counters stay in L1. From 10 to 12 measured alike.
 const MAX_DIGIT_BITS: u32 = 12;
 
 #[inline]
@@ -40,12 +40,13 @@ pub(super) fn sort(level: Level, entries: &mut [u64]) -> Result<()> {
     }
     let (least, greatest) = dispatch!(level, _ => key_range(entries));
     let range_bits = u32::BITS - (greatest - least).leading_zeros();
+    // Two digits give each entry some hundred values, so ties are rare.
     let digit_bits = (entries.len().ilog2() / 2 + 4).min(MAX_DIGIT_BITS);
     let ignored_bits = range_bits.saturating_sub(2 * digit_bits);
     let leading = move |entry: u64| ((key(entry) - least) >> ignored_bits) as usize;
 
     let mut spare = Scratch::new(entries.len())?;
-    if range_bits <= digit_bits {
+    if range_bits <= (entries.len().ilog2() + 2).min(MAX_DIGIT_BITS) {
         let mut counts = vec![0; 1 << range_bits];
         entries.iter().for_each(|&entry| counts[leading(entry)] += 1);
         distribute(entries, &mut spare, &mut counts, leading);

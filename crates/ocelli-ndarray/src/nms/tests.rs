@@ -119,8 +119,7 @@ fn batches_with_classes_filters_and_limits_agree_around_the_block_boundaries() {
             case.options = case.options.max(rng.usize(1..=len.div_ceil(8)));
         }
         if rng.u8(..3) == 0 {
-            let top_k = rng.usize(1..=len);
-            case.options = case.options.top_k(top_k).max(rng.usize(1..=top_k));
+            case.options = case.options.top_k(rng.usize(1..=len));
         }
         if rng.u8(..3) == 0 {
             case.options = case.options.score(f64::from(rng.i32(-1..3)) / 4.0);
@@ -139,11 +138,12 @@ fn crowds_that_need_the_tree_agree_at_any_threshold_and_mix_of_sizes() {
     };
     let mut cases = [
         (BoxFormat::Xyxy, DType::F32, 0.0, 2.0),
-        (BoxFormat::Xywh, DType::F64, 0.1, 6.0),
-        (BoxFormat::Cxcywh, DType::F32, 0.2, 6.0),
+        (BoxFormat::Xywh, DType::F64, 0.05, 6.0),
+        (BoxFormat::Cxcywh, DType::F32, 0.1, 6.0),
         (BoxFormat::Xyxy, DType::F64, 0.6, 2.0),
-        (BoxFormat::Rotated, DType::F32, 0.1, 3.0),
-        (BoxFormat::Rotated, DType::F64, 0.5, 3.0),
+        (BoxFormat::Rotated, DType::F32, 0.01, 3.0),
+        (BoxFormat::Rotated, DType::F32, 0.2, 3.0),
+        (BoxFormat::Rotated, DType::F64, 0.6, 3.0),
     ]
     .map(case);
     cases[3].options = cases[3].options.max(200);

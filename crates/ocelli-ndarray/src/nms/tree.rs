@@ -21,9 +21,9 @@ use super::shape::{BLOCK, Block, Real, Rect, Shape, Vector, column, overlapping,
 use super::sort::item;
 use crate::pool::Scratch;
 
-/// The children of a node.
+/// The children of a node: three levels hold half a million boxes.
 const FANOUT: usize = 32;
-/// The boxes that are searched for together. A search is wasted if an earlier box of its batch strikes its box out.
+/// The boxes that are searched for together: few, as a search is wasted if an earlier box of its batch strikes its box.
 pub(super) const BATCH: usize = 32;
 /// How many children of a node are noted without a branch. Few searches meet more.
 const USUAL_CHILDREN: usize = 3;
@@ -144,6 +144,10 @@ impl<'a, B: Shape> Tree<'a, B> {
             }
             // IoU is symmetric, so this never hits a box that was kept earlier.
             struck[leaf] |= hits;
+            if struck[leaf] == u16::MAX {
+                // Large boxes, which mostly fall early, would otherwise be met by every small one that they cover.
+                adopt(&mut self.levels[0], leaf, nothing());
+            }
         }
     }
 }
