@@ -103,7 +103,8 @@ macro_rules! native_numbers {
     ($kind:ty: $($type:ty => $dtype:ident),+) => {$(
         primitive!($type, $kind, $dtype, 0 as $type, 1 as $type, |value| match value {
             Scalar::Bool(value) => u8::from(value) as Self,
-            Scalar::Int(value) => value as Self,
+            // The same result, but a float from 128 bits is a slow library call.
+            Scalar::Int(value) => i64::try_from(value).map_or_else(|_| value as Self, |value| value as Self),
             Scalar::Float(value) => value as Self,
         });
     )+};

@@ -28,6 +28,7 @@ pub struct HostData {
 
 enum Owner<T> {
     Vec { values: Vec<T>, recycle: fn(Vec<T>) },
+    One([T; 1]),
     Foreign(Box<dyn AsRef<[T]> + Send + Sync>),
 }
 
@@ -36,6 +37,7 @@ impl<T> Owner<T> {
     fn values(&self) -> &[T] {
         match self {
             Self::Vec { values, .. } => values,
+            Self::One(value) => value,
             Self::Foreign(owner) => (**owner).as_ref(),
         }
     }
@@ -50,6 +52,7 @@ impl<T> Drop for Owner<T> {
 }
 
 impl HostData {
+    #[inline]
     fn new<T: Primitive>(owner: Owner<T>) -> Self {
         Self { dtype: T::DTYPE, range: 0..owner.values().len(), owner: Arc::new(owner) }
     }
@@ -60,6 +63,7 @@ impl HostData {
     }
 
     /// Takes a `Vec`, and hands it to `recycle` when the last clone is dropped, so that a pool can use it again.
+    #[inline]
     pub fn recycled<T: Primitive>(values: Vec<T>, recycle: fn(Vec<T>)) -> Self {
         Self::new(Owner::Vec { values, recycle })
     }
@@ -79,6 +83,11 @@ impl HostData {
             let values = bytes.chunks_exact(size_of::<T>()).map(bytemuck::checked::pod_read_unaligned::<T>);
             Ok(try_collect(values)?.into())
         })
+    }
+
+    /// One element, in one allocation.
+    pub(crate) fn one<T: Primitive>(value: T) -> Self {
+        Self::new(Owner::One([value]))
     }
 
     /// Casts each of `values` to `dtype`.

@@ -31,9 +31,10 @@ pub struct Layout {
 
 impl Layout {
     /// The layout of one element without axes.
-    pub(crate) const SCALAR: Self = Self { rank: 0, shape: [1; MAX_RANK], strides: [0; MAX_RANK], offset: 0 };
+    const SCALAR: Self = Self { rank: 0, shape: [1; MAX_RANK], strides: [0; MAX_RANK], offset: 0 };
 
     /// The dense, row-major layout of `shape`. Fails past the [limits](crate::limits) on rank and size.
+    #[inline]
     pub fn contiguous(shape: &[usize]) -> Result<Self> {
         let rank = shape.len();
         ensure!(rank <= MAX_RANK, Limit, "the shape {shape:?} has more than {MAX_RANK} axes");
@@ -46,6 +47,12 @@ impl Layout {
         }
         ensure!(stride <= MAX_ELEMENTS, Limit, "the shape {shape:?} has more than {MAX_ELEMENTS} elements");
         Ok(layout)
+    }
+
+    /// One element, at offset 0, repeated over `shape`.
+    #[inline]
+    pub(crate) fn repeated(shape: &[usize]) -> Result<Self> {
+        Ok(Self { strides: [0; MAX_RANK], ..Self::contiguous(shape)? })
     }
 
     /// Any layout. Fails if an element would lie before the buffer's start, or beyond any address.
@@ -209,7 +216,7 @@ impl Layout {
 
     /// Repeats axes of size 1, and adds leading axes, to reach `shape`, by NumPy's rule.
     pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
-        let mut layout = Self { strides: [0; MAX_RANK], offset: self.offset, ..Self::contiguous(shape)? };
+        let mut layout = Self { offset: self.offset, ..Self::repeated(shape)? };
         let mut targets = (0..shape.len()).rev();
         for (size, stride) in self.axes().rev() {
             match targets.next() {
@@ -248,6 +255,9 @@ impl Layout {
 
     /// The axes from the longest stride to the shortest, if the layouts agree on that order and it is not row-major.
     pub(crate) fn memory_order(layouts: &[Self]) -> Option<Axes> {
+        if layouts.iter().all(Self::is_contiguous) {
+            return None;
+        }
         let follows = |layout: &Self, order: &Axes| {
             let steps = order.iter().filter(|&&axis| layout.shape[axis] > 1).map(|&axis| layout.strides[axis]);
             steps.filter(|&step| step != 0).is_sorted_by_key(|step| Reverse(step.unsigned_abs()))

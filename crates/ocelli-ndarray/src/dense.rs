@@ -13,8 +13,10 @@ use crate::{jobs, pool};
 const BLOCK: usize = 2048;
 /// Rows this long are used where they lie; shorter ones cost less to pack than to visit one by one.
 const LONG_ROW: usize = 128;
+/// The side of the squares in which a transposed view is turned: an AVX2 vector of `f32`.
+const TILE: usize = 8;
 /// Rows of a transposed view that are gathered together, so that a fetched cache line of `f32` is used whole.
-const BAND: usize = 16;
+const BAND: usize = 2 * TILE;
 /// Bounds the memory that a band of very long rows takes.
 const MAX_BAND_BLOCK: usize = 1 << 16;
 /// Elements per thread from which a pass over memory gains more than waking the thread costs.
@@ -118,28 +120,21 @@ impl<'a, T: Primitive> Strided<'a, T> {
         Ok(Self { values: view.buffer.as_slice()?, layout })
     }
 
-    /// Whether a step to the next row is shorter than a step along the row.
+    /// Whether the columns lie side by side, as the rows of a dense view do, and the view is at least a tile wide.
     fn is_transposed(&self) -> bool {
-        let [along, across] = [0, 1].map(|back| axis_from_end(&self.layout, back).1.unsigned_abs());
-        across != 0 && across < along
+        let [(width, along), (_, across)] = [0, 1].map(|back| axis_from_end(&self.layout, back));
+        across == 1 && along.unsigned_abs() > 1 && width >= TILE
     }
 
     /// Copies the elements from the row-major position `start` on.
     pub(crate) fn gather(&self, start: usize, mut output: &mut [T]) {
-        let ((width, stride), (_, row_stride)) = (axis_from_end(&self.layout, 0), axis_from_end(&self.layout, 1));
+        let (width, stride) = axis_from_end(&self.layout, 0);
         let (mut cursor, is_transposed) = (Cursor::new(&self.layout, start), self.is_transposed());
         while !output.is_empty() {
             let at = cursor.offset;
-            if is_transposed && cursor.left(0) == width && output.len() >= 2 * width {
-                let rows = BAND.min(cursor.left(1)).min(output.len() / width);
-                let band = output.split_off_mut(..rows * width).expect("the rows fit");
-                // Square tiles: each reads few cache lines, and writes along rows.
-                for left in (0..width).step_by(BAND) {
-                    for (y, row) in band.chunks_exact_mut(width).enumerate() {
-                        let first = at + y as isize * row_stride + left as isize * stride;
-                        self.gather_row(first, stride, &mut row[left..width.min(left + BAND)]);
-                    }
-                }
+            if is_transposed && cursor.left(0) == width && cursor.left(1) >= TILE && output.len() >= TILE * width {
+                let rows = BAND.min(cursor.left(1)).min(output.len() / width) / TILE * TILE;
+                self.turn(at, output.split_off_mut(..rows * width).expect("the rows fit"));
                 cursor.advance(1, rows);
                 continue;
             }
@@ -147,16 +142,29 @@ impl<'a, T: Primitive> Strided<'a, T> {
             match stride {
                 0 => row.fill(self.values[at as usize]),
                 1 => row.copy_from_slice(&self.values[at as usize..][..row.len()]),
-                _ => self.gather_row(at, stride, row),
+                _ => {
+                    row.iter_mut().zip(0..).for_each(|(element, x)| *element = self.values[(at + x * stride) as usize])
+                }
             }
             cursor.advance(0, row.len());
         }
     }
 
-    #[inline]
-    fn gather_row(&self, first: isize, stride: isize, row: &mut [T]) {
-        for (x, element) in row.iter_mut().enumerate() {
-            *element = self.values[(first + x as isize * stride) as usize];
+    /// Fills whole rows of a transposed view from `corner` on, tile by tile, so that both sides move in runs.
+    fn turn(&self, corner: isize, band: &mut [T]) {
+        let (width, stride) = axis_from_end(&self.layout, 0);
+        let unset = [T::ZERO; TILE];
+        // The last tile of a row overlaps the one before it.
+        for left in (0..width).step_by(TILE).map(|left| left.min(width - TILE)) {
+            for (rows, top) in band.chunks_exact_mut(TILE * width).zip((corner..).step_by(TILE)) {
+                let mut columns = [&unset; TILE];
+                for (column, x) in columns.iter_mut().zip(left as isize..) {
+                    *column = self.values[(top + x * stride) as usize..].first_chunk().expect("the tile is inside");
+                }
+                for y in 0..TILE {
+                    rows[y * width + left..][..TILE].copy_from_slice(&columns.map(|column| column[y]));
+                }
+            }
         }
     }
 }
@@ -196,13 +204,23 @@ impl<'a, T: Primitive> Reader<'a, T> {
         }
         &self.packed[..len]
     }
+}
 
-    /// Calls `each` with the position and the elements of successive blocks of `range`.
-    pub(crate) fn for_each_block(&mut self, mut range: Range<usize>, each: &mut dyn FnMut(usize, &[T])) {
-        while !range.is_empty() {
-            let end = range.end.min(range.start + self.block(range.start));
-            each(range.start, self.read(range.start..end));
-            range.start = end;
-        }
+/// Calls `each` with the position and the elements of successive blocks of `range` of a view.
+pub(crate) fn for_each_block<T: Primitive>(
+    view: Input<'_>,
+    mut range: Range<usize>,
+    each: &mut dyn FnMut(usize, &[T]),
+) -> Result<()> {
+    if view.layout.is_contiguous() {
+        each(range.start, &view.buffer.as_slice()?[view.layout.offset()..][range]);
+        return Ok(());
     }
+    let mut reader = Reader::new(view)?;
+    while !range.is_empty() {
+        let end = range.end.min(range.start + reader.block(range.start));
+        each(range.start, reader.read(range.start..end));
+        range.start = end;
+    }
+    Ok(())
 }

@@ -26,11 +26,12 @@ fn blocks() -> MutexGuard<'static, Blocks> {
 }
 
 /// `len` elements with arbitrary values, for the caller to overwrite.
+#[inline]
 pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Vec<T>> {
     let bytes = len.saturating_mul(size_of::<T>());
-    if bytes >= MIN_BYTES
-        && let Some(mut values) = reuse::<T>(bytes)
-    {
+    // `calloc` would take a lock for a small block, where `malloc` has a cache for each thread.
+    if let Some(mut values) = if bytes < MIN_BYTES { Some(Vec::new()) } else { reuse::<T>(bytes) } {
+        values.try_reserve_exact(len.saturating_sub(values.len()))?;
         values.resize(len, T::zeroed());
         return Ok(values);
     }

@@ -37,7 +37,7 @@ fn elementwise<const N: usize>(
     else {
         bail!(Shape, "the shapes of {} do not broadcast", operands.map(RawTensor::to_string).join(" and "));
     };
-    let mut layouts = operands.map(|operand| operand.layout);
+    let mut layouts = operands.map(|operand| *operand.layout);
     for layout in &mut layouts {
         *layout = layout.broadcast_to(&shape)?;
     }
@@ -52,7 +52,7 @@ fn elementwise<const N: usize>(
     let mut back = order.clone();
     order.iter().enumerate().for_each(|(new, &old)| back[old] = new);
     let result = run(&layouts)?;
-    Ok(RawTensor { layout: result.layout.permute(&back)?, ..result })
+    Ok(RawTensor { layout: result.layout.permute(&back)?.into(), ..result })
 }
 
 impl RawTensor {

@@ -24,20 +24,21 @@ pub struct RawTensor {
     pub(crate) device: Arc<RawDevice>,
     pub(crate) buffer: DynBuffer,
     pub(crate) dtype: DType,
-    pub(crate) layout: Layout,
+    /// Shared, because it is twice the size of the rest, and most results have their operand's.
+    pub(crate) layout: Arc<Layout>,
 }
 
 impl RawTensor {
     pub(crate) fn upload(device: &Arc<RawDevice>, data: HostData, layout: Layout) -> Result<Self> {
         ensure!(layout.span().end <= data.len(), Shape, "{layout:?} reaches past {} elements", data.len());
         let (dtype, data) = (data.dtype(), data.slice(layout.span())?);
-        Ok(Self { device: device.clone(), buffer: device.upload(data)?, dtype, layout: layout.rebased() })
+        Ok(Self { device: device.clone(), buffer: device.upload(data)?, dtype, layout: layout.rebased().into() })
     }
 
     /// One stored element, broadcast to `shape`.
     pub(crate) fn full(device: &Arc<RawDevice>, shape: &[usize], dtype: DType, value: Scalar) -> Result<Self> {
-        let layout = Layout::SCALAR.broadcast_to(shape)?;
-        let buffer = device.upload(each_dtype!(dtype, T => vec![value.fit::<T>()?].into()))?;
+        let layout = Layout::repeated(shape)?.into();
+        let buffer = device.upload(each_dtype!(dtype, T => HostData::one(value.fit::<T>()?)))?;
         Ok(Self { device: device.clone(), buffer, dtype, layout })
     }
 
@@ -55,7 +56,14 @@ impl RawTensor {
     /// Wraps what the backend of this tensor returned.
     #[inline]
     pub(crate) fn output(&self, buffer: DynBuffer, shape: &[usize], dtype: DType) -> Result<Self> {
-        Ok(Self { device: self.device.clone(), buffer, dtype, layout: Layout::contiguous(shape)? })
+        Ok(Self { device: self.device.clone(), buffer, dtype, layout: self.dense_layout(shape)? })
+    }
+
+    /// The row-major layout of `shape`: this tensor's own, if that is it.
+    #[inline]
+    fn dense_layout(&self, shape: &[usize]) -> Result<Arc<Layout>> {
+        let is_own = self.shape().iter().eq(shape) && self.layout.offset() == 0 && self.layout.is_contiguous();
+        Ok(if is_own { self.layout.clone() } else { Layout::contiguous(shape)?.into() })
     }
 
     #[inline]
@@ -74,7 +82,7 @@ impl RawTensor {
     }
 
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
-        Self { layout, ..self.clone() }
+        Self { device: self.device.clone(), buffer: self.buffer.clone(), dtype: self.dtype, layout: layout.into() }
     }
 
     /// Runs `op` on inputs of one device, or returns an empty tensor where `shape` is empty.
@@ -86,7 +94,7 @@ impl RawTensor {
         shape: &[usize],
         dtype: DType,
     ) -> Result<Self> {
-        let layout = Layout::contiguous(shape)?;
+        let layout = self.dense_layout(shape)?;
         if layout.is_empty() {
             return self.filled(shape, dtype, 0);
         }

@@ -12,13 +12,15 @@ impl RawTensor {
         let (input, axes, shape) = match axis {
             None if self.rank() == 0 => return self.unsqueeze(0)?.reduce(op, None, identity),
             // Only a position depends on the order in which the elements are visited.
-            None => match Layout::memory_order(std::slice::from_ref(&self.layout)).filter(|_| op != ReduceOp::ArgMax) {
-                Some(order) => {
-                    moved = self.with_layout(self.layout.permute(&order)?);
-                    (&moved, self.rank(), Axes::new())
+            None => {
+                match Layout::memory_order(std::slice::from_ref(&*self.layout)).filter(|_| op != ReduceOp::ArgMax) {
+                    Some(order) => {
+                        moved = self.with_layout(self.layout.permute(&order)?);
+                        (&moved, self.rank(), Axes::new())
+                    }
+                    None => (self, self.rank(), Axes::new()),
                 }
-                None => (self, self.rank(), Axes::new()),
-            },
+            }
             Some(axis) => {
                 moved = self.move_axis(axis, self.rank().saturating_sub(1))?;
                 (&moved, 1, self.shape_with(axis, 1))

@@ -142,7 +142,7 @@ assert!(any.typed::<ANY_RANK, Float>().is_err());
     pub fn from_buffer(buffer: B::Buffer, shape: impl Shape<D>, dtype: DType, device: &Device<B>) -> Result<Self> {
         Self::from_operation("from_buffer", || {
             let (buffer, layout) = (crate::backend::DynBuffer::new(buffer), Layout::contiguous(shape.as_ref())?);
-            Ok(RawTensor { device: device.raw.clone(), buffer, dtype, layout })
+            Ok(RawTensor { device: device.raw.clone(), buffer, dtype, layout: layout.into() })
         })
     }
 }

@@ -49,6 +49,21 @@ fn map<T: Primitive, U: Primitive, const N: usize>(
     inputs: [Input<'_>; N],
     function: impl Fn([T; N]) -> U + Sync,
 ) -> Result<HostData> {
+    // Scalar operands stay in registers. That is a second loop for each operation, so only the usual dtypes have it.
+    if const { N > 1 && matches!(T::DTYPE, DType::U8 | DType::I32 | DType::F32 | DType::F64) }
+        && let Some(scalars) = scalars_after_first::<T, N>(&inputs)
+    {
+        return map_blocks(cpu, [inputs[0]], 1, &|first, output| {
+            let (function, scalars) = (&function, scalars);
+            let with_first =
+                move |[x]: [T; 1]| function(std::array::from_fn(|at| if at == 0 { x } else { scalars[at] }));
+            vectorized(
+                cpu,
+                #[inline(always)]
+                move || apply(first, output, with_first),
+            );
+        });
+    }
     map_blocks(cpu, inputs, 1, &|inputs, output| {
         vectorized(
             cpu,
@@ -56,6 +71,16 @@ fn map<T: Primitive, U: Primitive, const N: usize>(
             || apply(inputs, output, &function),
         );
     })
+}
+
+/// The value of each input, if all but the first have only one.
+fn scalars_after_first<T: Primitive, const N: usize>(inputs: &[Input<'_>; N]) -> Option<[T; N]> {
+    let mut scalars = [T::ZERO; N];
+    for (scalar, input) in scalars.iter_mut().zip(inputs).skip(1) {
+        let &[only] = &input.buffer.as_slice().ok()?[input.layout.span()] else { return None };
+        *scalar = only;
+    }
+    Some(scalars)
 }
 
 #[inline(always)]
@@ -67,9 +92,14 @@ fn apply<T: Copy, U, const N: usize>(inputs: [&[T]; N], output: &mut [U], functi
     }
 }
 
+/// Applies a function of the C library, which no vector speeds up.
+fn map_slowly<T: Primitive>(cpu: &Cpu, input: Input<'_>, function: impl Fn(T) -> T + Sync) -> Result<HostData> {
+    map_blocks(cpu, [input], TRANSCENDENTAL, &|inputs, output| apply(inputs, output, |[x]| function(x)))
+}
+
 pub(super) fn cast(cpu: &Cpu, input: Input<'_>, to: DType) -> Attempt<HostData> {
     fn from<T: Primitive>(cpu: &Cpu, input: Input<'_>, to: DType) -> Attempt<HostData> {
-        // Pixels and masks to floats and back are the casts that a pipeline waits for; the rest build once.
+        // Widening to `f32` is the cast that pipelines wait for; the other hundred are built once, not twice.
         match to {
             DType::F32 => Ok(map(cpu, [input], |[x]| convert::<T, f32>(x))?),
             _ => each_native!(to, U and bool => map_blocks(cpu, [input], 1, &|inputs, output| {
@@ -86,15 +116,12 @@ pub(super) fn unary(cpu: &Cpu, op: UnaryOp, input: Input<'_>) -> Attempt<HostDat
         UnaryOp::Neg => each_native!(input.dtype, T => map(cpu, [input], |[x]: [T; 1]| x.negated())),
         UnaryOp::Abs => each_native!(input.dtype, T => map(cpu, [input], |[x]: [T; 1]| x.magnitude())),
         _ => match_dtype!(input.dtype, T in [f32, f64] => {
-            let slow = |function: fn(T) -> T| {
-                map_blocks(cpu, [input], TRANSCENDENTAL, &|inputs, output| apply(inputs, output, |[x]| function(x)))
-            };
             Ok(match op {
                 UnaryOp::Sqrt => map(cpu, [input], |[x]: [T; 1]| x.sqrt()),
                 UnaryOp::Round => map(cpu, [input], |[x]: [T; 1]| x.round_ties_even()),
-                UnaryOp::Exp => slow(T::exp),
-                UnaryOp::Log => slow(T::ln),
-                UnaryOp::Sigmoid => slow(|x| 1.0 / (1.0 + (-x).exp())),
+                UnaryOp::Exp => map_slowly(cpu, input, T::exp),
+                UnaryOp::Log => map_slowly(cpu, input, T::ln),
+                UnaryOp::Sigmoid => map_slowly(cpu, input, |x: T| 1.0 / (1.0 + (-x).exp())),
                 _ => return Err(Stop::UNSUPPORTED),
             }?)
         }, _ => Err(Stop::UNSUPPORTED)),
@@ -123,21 +150,19 @@ pub(super) fn binary(cpu: &Cpu, op: BinaryOp, inputs: [Input<'_>; 2]) -> Attempt
     }?)
 }
 
-pub(super) fn compare(cpu: &Cpu, op: CompareOp, [a, b]: [Input<'_>; 2]) -> Attempt<HostData> {
+pub(super) fn compare(cpu: &Cpu, op: CompareOp, inputs: [Input<'_>; 2]) -> Attempt<HostData> {
     fn typed<T: Primitive>(cpu: &Cpu, op: CompareOp, inputs: [Input<'_>; 2]) -> Attempt<HostData> {
         Ok(match op {
             CompareOp::Equal => map(cpu, inputs, |[a, b]: [T; 2]| a == b),
             CompareOp::NotEqual => map(cpu, inputs, |[a, b]: [T; 2]| a != b),
             CompareOp::Less => map(cpu, inputs, |[a, b]: [T; 2]| a < b),
             CompareOp::LessEqual => map(cpu, inputs, |[a, b]: [T; 2]| a <= b),
+            CompareOp::Greater => map(cpu, inputs, |[a, b]: [T; 2]| a > b),
+            CompareOp::GreaterEqual => map(cpu, inputs, |[a, b]: [T; 2]| a >= b),
             _ => return Err(Stop::UNSUPPORTED),
         }?)
     }
-    match op {
-        CompareOp::Greater => compare(cpu, CompareOp::Less, [b, a]),
-        CompareOp::GreaterEqual => compare(cpu, CompareOp::LessEqual, [b, a]),
-        _ => each_native!(a.dtype, T and bool => typed::<T>(cpu, op, [a, b])),
-    }
+    each_native!(inputs[0].dtype, T and bool => typed::<T>(cpu, op, inputs))
 }
 
 pub(super) fn affine(cpu: &Cpu, inputs: [Input<'_>; 3]) -> Attempt<HostData> {

@@ -6,7 +6,7 @@ use ocelli_core::{HostData, Layout, Primitive, Result};
 use super::each_native;
 use super::number::convert;
 use crate::cpu::{Cpu, Input};
-use crate::dense::{Cursor, GRAIN, Reader, axis_from_end, dense, produce};
+use crate::dense::{Cursor, GRAIN, axis_from_end, dense, for_each_block, produce};
 use crate::{jobs, pool};
 
 pub(super) fn running_count(cpu: &Cpu, mask: Input<'_>) -> Attempt<HostData> {
@@ -30,7 +30,7 @@ pub(super) fn nonzero(mask: Input<'_>, capacity: usize) -> Attempt<HostData> {
     let shape = mask.layout.shape();
     let mut coordinates = pool::take::<i32>(capacity * shape.len())?;
     let mut rows = coordinates.chunks_exact_mut(shape.len());
-    Reader::<bool>::new(mask)?.for_each_block(0..mask.layout.len(), &mut |start, flags| {
+    for_each_block::<bool>(mask, 0..mask.layout.len(), &mut |start, flags| {
         let stretches = flags.chunks(STRETCH).zip((start..).step_by(STRETCH));
         for (flags, start) in stretches.filter(|(flags, _)| flags.iter().fold(false, |any, &flag| any | flag)) {
             let found = flags.iter().zip(start as u32..).filter(|(flag, _)| **flag);
@@ -40,7 +40,7 @@ pub(super) fn nonzero(mask: Input<'_>, capacity: usize) -> Attempt<HostData> {
                 }
             }
         }
-    });
+    })?;
     rows.for_each(|row| row.fill(-1));
     Ok(pool::share(coordinates))
 }
@@ -101,13 +101,13 @@ pub(super) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attem
         let (last, least) = (edges.len() - 1, convert::<T, f64>(edges[0]));
         let scale = last as f64 / (convert::<T, f64>(edges[last]) - least);
         let mut counts = vec![0; edges.len()];
-        Reader::<T>::new(values)?.for_each_block(range, &mut |_, values| {
+        for_each_block::<T>(values, range, &mut |_, values| {
             for &value in values {
                 let guess = last.min(((convert::<T, f64>(value) - least) * scale) as u32 as usize);
                 let is_right = edges[guess] <= value && edges.get(guess + 1).is_none_or(|&next| value < next);
                 counts[if is_right { guess } else { edges.partition_point(|&edge| edge <= value) - 1 }] += 1;
             }
-        });
+        })?;
         Ok(counts)
     }
     let (edges, len) = (dense(cpu, edges)?, values.layout.len());

@@ -3,6 +3,7 @@
 //! Their loops run over dense blocks, which `dense` makes from any strides, and the compiler vectorises them.
 
 mod elementwise;
+mod fold;
 mod index;
 mod matmul;
 mod number;

@@ -58,16 +58,23 @@ pub(super) fn is_nan<T: Primitive>(value: T) -> bool {
     value.partial_cmp(&value).is_none()
 }
 
+/// `value`, or NaN if `witness` is one. Giving `witness` itself would let the compiler turn a running extremum into
+/// masked stores, which take three times as long on Zen 3.
+#[inline(always)]
+fn unless_nan<T: Primitive>(witness: T, value: T) -> T {
+    if is_nan(witness) { convert(f32::NAN) } else { value }
+}
+
 /// The lesser of the two; NaN wins.
 #[inline(always)]
 pub(super) fn minimum<T: Primitive>(a: T, b: T) -> T {
-    if (b < a) | is_nan(b) { b } else { a }
+    unless_nan(b, if b < a { b } else { a })
 }
 
 /// The greater of the two; NaN wins.
 #[inline(always)]
 pub(super) fn maximum<T: Primitive>(a: T, b: T) -> T {
-    if (b > a) | is_nan(b) { b } else { a }
+    unless_nan(b, if b > a { b } else { a })
 }
 
 /// `value as U`. The detour through `Scalar` is folded away.

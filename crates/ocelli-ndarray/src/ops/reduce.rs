@@ -3,172 +3,21 @@
 //! Where an output's elements are near each other, they are folded as one lane with a vector of partial results.
 //! Where the outputs' elements interleave, as in the sums of columns, a row of outputs advances together.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use ocelli_core::backend::{Attempt, ReduceOp, Stop, View, match_dtype};
-use ocelli_core::{DType, HostData, Layout, Primitive, Result, Scalar};
+use ocelli_core::{DType, HostData, Layout, Result, Scalar};
 
-use super::number::{Number, convert, is_nan, maximum, minimum};
+use super::fold::{ArgMax, Extreme, FloatSum, Fold, WideSum, WrappingSum};
 use super::{each_native, vectorized};
 use crate::cpu::{Cpu, Input};
-use crate::dense::{GRAIN, Reader, axis_from_end};
+use crate::dense::{GRAIN, Reader, axis_from_end, for_each_block};
 use crate::{jobs, pool};
 
-/// Partial results in a lane: four AVX2 vectors of `f32`, which hides the latency of an addition.
-const PARTIALS: usize = 32;
-/// The most floats that are summed in their own precision before the sum moves to `f64`.
-const FLOAT_RUN: usize = 4096;
 /// From this many interleaved outputs on, advancing them together fills the vectors.
 const MIN_COLUMNS: usize = 16;
 /// The most outputs that advance together: their states stay in the first-level cache.
 const MAX_COLUMNS: usize = 2048;
-
-/// An associative fold. `index` is an element's place among those of its output.
-trait Fold: 'static {
-    type Item: Primitive;
-    type State: Copy + Send + Default;
-
-    fn of(item: Self::Item, index: usize) -> Self::State;
-
-    fn merge(earlier: Self::State, later: Self::State) -> Self::State;
-
-    /// The fold of one or more items.
-    #[inline(always)]
-    fn of_lane(items: &[Self::Item], index: usize) -> Self::State {
-        items[1..].iter().fold(Self::of(items[0], index), |state, &item| Self::merge(state, Self::of(item, index)))
-    }
-}
-
-/// Folds one or more items in any order, as floats need to be told.
-#[inline(always)]
-fn fold_unordered<T: Copy>(items: &[T], merge: impl Fn(T, T) -> T) -> T {
-    let (chunks, rest) = items.as_chunks::<PARTIALS>();
-    let Some((&(mut partials), chunks)) = chunks.split_first() else {
-        return rest[1..].iter().fold(rest[0], |state, &item| merge(state, item));
-    };
-    for chunk in chunks {
-        for (partial, &item) in partials.iter_mut().zip(chunk) {
-            *partial = merge(*partial, item);
-        }
-    }
-    let eight: [T; 8] =
-        std::array::from_fn(|i| merge(merge(partials[i], partials[i + 8]), merge(partials[i + 16], partials[i + 24])));
-    eight[1..].iter().chain(rest).fold(eight[0], |state, &item| merge(state, item))
-}
-
-/// The sum of integers or Bool, wrapping at 64 bits.
-struct WrappingSum<T>(PhantomData<T>);
-
-impl<T: Primitive> Fold for WrappingSum<T> {
-    type Item = T;
-    type State = i64;
-
-    #[inline(always)]
-    fn of(item: T, _: usize) -> i64 {
-        convert(item)
-    }
-
-    #[inline(always)]
-    fn merge(earlier: i64, later: i64) -> i64 {
-        earlier.wrapping_add(later)
-    }
-}
-
-/// The sum of integers, where 64 bits may not hold it.
-struct WideSum<T>(PhantomData<T>);
-
-impl<T: Primitive + Into<i128>> Fold for WideSum<T> {
-    type Item = T;
-    type State = i128;
-
-    fn of(item: T, _: usize) -> i128 {
-        item.into()
-    }
-
-    fn merge(earlier: i128, later: i128) -> i128 {
-        earlier + later
-    }
-}
-
-struct FloatSum<T>(PhantomData<T>);
-
-impl<T: Number> Fold for FloatSum<T> {
-    type Item = T;
-    type State = f64;
-
-    #[inline(always)]
-    fn of(item: T, _: usize) -> f64 {
-        convert(item)
-    }
-
-    #[inline(always)]
-    fn merge(earlier: f64, later: f64) -> f64 {
-        earlier + later
-    }
-
-    #[inline(always)]
-    fn of_lane(items: &[T], _: usize) -> f64 {
-        let mut sum = 0.0;
-        for run in items.chunks(FLOAT_RUN) {
-            sum += convert::<T, f64>(fold_unordered(run, T::plus));
-        }
-        sum
-    }
-}
-
-struct Extreme<T, const GREATEST: bool>(PhantomData<T>);
-
-impl<T: Primitive, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
-    type Item = T;
-    type State = T;
-
-    #[inline(always)]
-    fn of(item: T, _: usize) -> T {
-        item
-    }
-
-    #[inline(always)]
-    fn merge(earlier: T, later: T) -> T {
-        if GREATEST { maximum(earlier, later) } else { minimum(earlier, later) }
-    }
-
-    #[inline(always)]
-    fn of_lane(items: &[T], _: usize) -> T {
-        if T::DTYPE.is_float() {
-            return fold_unordered(items, Self::merge);
-        }
-        items.iter().fold(items[0], |state, &item| Self::merge(state, item))
-    }
-}
-
-struct ArgMax<T>(PhantomData<T>);
-
-impl<T: Primitive> Fold for ArgMax<T> {
-    type Item = T;
-    type State = (T, i32);
-
-    #[inline(always)]
-    fn of(item: T, index: usize) -> (T, i32) {
-        (item, index as i32)
-    }
-
-    #[inline(always)]
-    fn merge(earlier: (T, i32), later: (T, i32)) -> (T, i32) {
-        if (later.0 > earlier.0) | (is_nan(later.0) & !is_nan(earlier.0)) { later } else { earlier }
-    }
-
-    /// Finds the best run with vectors, and searches only that.
-    #[inline(always)]
-    fn of_lane(items: &[T], index: usize) -> (T, i32) {
-        let mut best = (items[0], 0);
-        for (run, items) in items.chunks(8 * PARTIALS).enumerate() {
-            best = Self::merge(best, Self::of(Extreme::<T, true>::of_lane(items, 0), run * 8 * PARTIALS));
-        }
-        let within = items[best.1 as usize..].iter().position(|&item| item == best.0 || is_nan(item));
-        Self::of(best.0, index + best.1 as usize + within.expect("the run holds its maximum"))
-    }
-}
 
 pub(super) fn reduce(cpu: &Cpu, op: ReduceOp, input: Input<'_>, axes: usize) -> Attempt<HostData> {
     let job = Reduction::new(cpu, input, axes)?;
@@ -263,15 +112,11 @@ impl<'a> Reduction<'a> {
         let Some((layout, width)) = &self.columns else {
             let range = first * self.count + indices.start..(first + states.len() - 1) * self.count + indices.end;
             let (mut output, mut index) = (0, indices.start);
-            Reader::new(self.input)?.for_each_block(range, &mut |_, mut items| {
+            return for_each_block(self.input, range, &mut |_, mut items| {
                 while let Some(lane) =
                     items.split_off(..items.len().min(self.count - index)).filter(|lane| !lane.is_empty())
                 {
-                    let state = vectorized(
-                        self.cpu,
-                        #[inline(always)]
-                        || F::of_lane(lane, index),
-                    );
+                    let state = F::of_lane(self.cpu, lane, index);
                     states[output] = if index == indices.start { state } else { F::merge(states[output], state) };
                     index += lane.len();
                     if index == self.count {
@@ -279,16 +124,12 @@ impl<'a> Reduction<'a> {
                     }
                 }
             });
-            return Ok(());
         };
         let mut reader = Reader::new(View { layout, ..self.input })?;
         while !states.is_empty() {
             let len = states.len().min(width - first % width).min(MAX_COLUMNS);
             let row = states.split_off_mut(..len).expect("the row fits");
-            for (state, &item) in row.iter_mut().zip(reader.read(first..first + len)) {
-                *state = F::of(item, 0);
-            }
-            for index in 1..self.count {
+            for index in 0..self.count {
                 let start = index * self.outputs + first;
                 let items = reader.read(start..start + len);
                 vectorized(
@@ -306,6 +147,6 @@ impl<'a> Reduction<'a> {
 #[inline(always)]
 fn advance<F: Fold>(states: &mut [F::State], items: &[F::Item], index: usize) {
     for (state, &item) in states.iter_mut().zip(items) {
-        *state = F::merge(*state, F::of(item, index));
+        *state = if index == 0 { F::of(item, 0) } else { F::merge(*state, F::of(item, index)) };
     }
 }
