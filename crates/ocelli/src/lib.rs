@@ -28,6 +28,8 @@
 #![forbid(unsafe_code)]
 
 mod devices;
+#[cfg(feature = "image")]
+pub mod image;
 
 pub use devices::*;
 pub use ocelli_core::*;
