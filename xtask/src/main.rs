@@ -1,3 +1,54 @@
-//! The project's chores.
+//! The project's chores: `cargo xtask --help`.
 
-fn main() {}
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use xshell::{Shell, cmd};
+
+/// Ocelli's checks and benchmarks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check the formatting, and run clippy and rustdoc on all code with warnings denied
+    Lint,
+    /// Run the tests that `cargo test` leaves out. They need a wgpu adapter, NVRTC and the Khronos tools
+    TestGpu,
+    /// Run a benchmark, and print its table
+    Bench { benchmark: Benchmark },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Benchmark {
+    /// Tensor operations beside plain ndarray
+    Tensor,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let sh = Shell::new()?;
+    sh.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    match task {
+        Task::Lint => lint(&sh),
+        Task::TestGpu => test_gpu(&sh),
+        Task::Bench { benchmark } => bench(&sh, benchmark),
+    }
+}
+
+fn lint(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(sh, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings").run()?;
+    let rustdoc = cmd!(sh, "cargo doc --locked --workspace --all-features --no-deps");
+    Ok(rustdoc.env("RUSTDOCFLAGS", "-D warnings").run()?)
+}
+
+fn test_gpu(sh: &Shell) -> Result<()> {
+    let crates = ["ocelli", "ocelli-cli", "ocelli-cubecl", "ocelli-cuda", "ocelli-spirv", "ocelli-wgpu"];
+    let packages = crates.iter().flat_map(|name| ["--package", name]);
+    Ok(cmd!(sh, "cargo test --locked --all-features {packages...}").run()?)
+}
+
+fn bench(sh: &Shell, benchmark: Benchmark) -> Result<()> {
+    let name = match benchmark {
+        Benchmark::Tensor => "tensor",
+    };
+    Ok(cmd!(sh, "cargo run --release --package ocelli-benches --bin {name}").run()?)
+}
