@@ -40,6 +40,14 @@ impl<'de, const D: usize, K: TensorKind> Deserialize<'de> for Tensor<Reference, 
     }
 }
 
+/// Refuses an optional float that JSON would write as `null`, and so read back as none.
+pub(crate) fn finite<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) if !value.is_finite() => Err(ser::Error::custom(format!("the threshold {value} cannot be stored"))),
+        _ => value.serialize(serializer),
+    }
+}
+
 /// Stores a float as its shortest decimal text, because JSON has no NaN and no infinity.
 pub(crate) mod float_text {
     use serde::{Deserialize, Deserializer, Serializer, de};

@@ -29,6 +29,7 @@ impl BoxFormat {
 #[must_use]
 pub struct NmsOptions {
     pub(super) iou: f64,
+    #[cfg_attr(feature = "serde", serde(serialize_with = "crate::serialization::finite"))]
     pub(super) score: Option<f64>,
     pub(super) top_k: Option<usize>,
     pub(super) max: Option<usize>,

@@ -31,3 +31,10 @@ fn a_tensor_with_too_few_bytes_is_refused() {
     let error = serde_json::from_str::<AnyTensor<Reference>>(r#"{"dtype":"u8","shape":[3],"bytes":[1]}"#).unwrap_err();
     assert!(error.to_string().contains("[3] does not hold 1 elements"), "{error}");
 }
+
+#[test]
+fn options_come_back_or_are_not_stored() {
+    let options = NmsOptions::iou(0.45).score(0.25).max(300);
+    assert_eq!(serde_json::from_str::<NmsOptions>(&serde_json::to_string(&options).unwrap()).unwrap(), options);
+    assert!(serde_json::to_string(&options.score(f64::INFINITY)).unwrap_err().to_string().contains("inf"));
+}
