@@ -56,3 +56,8 @@ fn main() -> Result<()> {
     assert_eq!(count, 3);
     Ok(())
 }
+
+#[test]
+fn the_example_finds_its_boxes() -> Result<()> {
+    main()
+}
