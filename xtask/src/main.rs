@@ -1,5 +1,7 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod gpu_kit;
+
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use xshell::{Shell, cmd};
@@ -12,6 +14,8 @@ enum Task {
     Lint,
     /// Run the tests that `cargo test` leaves out. They need a wgpu adapter, NVRTC and the Khronos tools
     TestGpu,
+    /// Build a folder that tests and times the GPU backends on a machine without Rust
+    GpuKit,
     /// Run a benchmark, and print its table
     Bench { benchmark: Benchmark },
 }
@@ -20,6 +24,10 @@ enum Task {
 enum Benchmark {
     /// Tensor operations beside plain ndarray
     Tensor,
+    /// NMS on up to four million boxes
+    Crowds,
+    /// The vision operations beside OpenCV. It needs Python with NumPy and opencv-python-headless
+    Opencv,
 }
 
 fn main() -> Result<()> {
@@ -29,6 +37,7 @@ fn main() -> Result<()> {
     match task {
         Task::Lint => lint(&sh),
         Task::TestGpu => test_gpu(&sh),
+        Task::GpuKit => gpu_kit::build(&sh),
         Task::Bench { benchmark } => bench(&sh, benchmark),
     }
 }
@@ -49,6 +58,12 @@ fn test_gpu(sh: &Shell) -> Result<()> {
 fn bench(sh: &Shell, benchmark: Benchmark) -> Result<()> {
     let name = match benchmark {
         Benchmark::Tensor => "tensor",
+        Benchmark::Crowds => "crowds",
+        Benchmark::Opencv => {
+            cmd!(sh, "cargo build --release --package ocelli-cli").run()?;
+            let target = sh.var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
+            return Ok(cmd!(sh, "python3 benches/opencv.py {target}/release/ocelli").run()?);
+        }
     };
     Ok(cmd!(sh, "cargo run --release --package ocelli-benches --bin {name}").run()?)
 }
