@@ -26,9 +26,16 @@ pub struct HostData {
     range: Range<usize>,
 }
 
+/// How many elements are held beside their reference count: a scalar operand, a count, or a box with its score.
+const INLINE: usize = 8;
+
 enum Owner<T> {
-    Vec { values: Vec<T>, recycle: fn(Vec<T>) },
-    One([T; 1]),
+    Vec {
+        values: Vec<T>,
+        recycle: fn(Vec<T>),
+    },
+    /// A few elements, and zeros after them.
+    Inline([T; INLINE]),
     Foreign(Box<dyn AsRef<[T]> + Send + Sync>),
 }
 
@@ -37,7 +44,7 @@ impl<T> Owner<T> {
     fn values(&self) -> &[T] {
         match self {
             Self::Vec { values, .. } => values,
-            Self::One(value) => value,
+            Self::Inline(values) => values,
             Self::Foreign(owner) => (**owner).as_ref(),
         }
     }
@@ -85,9 +92,19 @@ impl HostData {
         })
     }
 
-    /// One element, in one allocation.
-    pub(crate) fn one<T: Primitive>(value: T) -> Self {
-        Self::new(Owner::One([value]))
+    /// Copies `values`.
+    #[inline]
+    pub fn from_slice<T: Primitive>(values: &[T]) -> Result<Self> {
+        if values.len() > INLINE {
+            return Ok(try_collect(values.iter().copied())?.into());
+        }
+        let inline = std::array::from_fn(|index| values.get(index).copied().unwrap_or(T::ZERO));
+        Ok(Self { dtype: T::DTYPE, range: 0..values.len(), owner: Arc::new(Owner::Inline(inline)) })
+    }
+
+    /// The one element `value`, which must fit `dtype`.
+    pub(crate) fn from_scalar(dtype: DType, value: Scalar) -> Result<Self> {
+        each_dtype!(dtype, T => Self::from_slice(&[value.fit::<T>()?]))
     }
 
     /// Casts each of `values` to `dtype`.

@@ -31,7 +31,7 @@ pub struct Layout {
 
 impl Layout {
     /// The layout of one element without axes.
-    const SCALAR: Self = Self { rank: 0, shape: [1; MAX_RANK], strides: [0; MAX_RANK], offset: 0 };
+    pub(crate) const SCALAR: Self = Self { rank: 0, shape: [1; MAX_RANK], strides: [0; MAX_RANK], offset: 0 };
 
     /// The dense, row-major layout of `shape`. Fails past the [limits](crate::limits) on rank and size.
     #[inline]
@@ -49,10 +49,10 @@ impl Layout {
         Ok(layout)
     }
 
-    /// One element, at offset 0, repeated over `shape`.
+    /// The buffer's first element, repeated over this shape.
     #[inline]
-    pub(crate) fn repeated(shape: &[usize]) -> Result<Self> {
-        Ok(Self { strides: [0; MAX_RANK], ..Self::contiguous(shape)? })
+    pub(crate) fn repeating_zeroth(&self) -> Self {
+        Self { strides: [0; MAX_RANK], offset: 0, ..*self }
     }
 
     /// Any layout. Fails if an element would lie before the buffer's start, or beyond any address.
@@ -106,7 +106,7 @@ impl Layout {
     /// Whether there is no element.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.shape().contains(&0)
+        self.len() == 0
     }
 
     /// Whether the elements lie side by side in row-major order, so that [`span`](Self::span) is exactly they.
@@ -216,7 +216,7 @@ impl Layout {
 
     /// Repeats axes of size 1, and adds leading axes, to reach `shape`, by NumPy's rule.
     pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
-        let mut layout = Self { offset: self.offset, ..Self::repeated(shape)? };
+        let mut layout = Self { offset: self.offset, ..Self::contiguous(shape)?.repeating_zeroth() };
         let mut targets = (0..shape.len()).rev();
         for (size, stride) in self.axes().rev() {
             match targets.next() {

@@ -7,6 +7,7 @@ use ocelli_core::limits::MAX_RANK;
 use ocelli_core::{HostData, Layout, Primitive, Result};
 
 use crate::cpu::{Cpu, Input};
+use crate::prefetch::prefetch;
 use crate::{jobs, pool};
 
 /// Elements in a block: the operands of one step stay in the first-level cache.
@@ -17,6 +18,10 @@ const LONG_ROW: usize = 128;
 const TILE: usize = 8;
 /// Rows of a transposed view that are gathered together, so that a fetched cache line of `f32` is used whole.
 const BAND: usize = 2 * TILE;
+/// How many columns ahead a transposed view is prefetched, as each is a cache miss that no hardware foresees.
+const COLUMNS_AHEAD: isize = 4 * TILE as isize;
+/// An output this short is made on the stack, because `HostData` then needs one allocation for it and not two.
+const TINY: usize = 8;
 /// Bounds the memory that a band of very long rows takes.
 const MAX_BAND_BLOCK: usize = 1 << 16;
 /// Elements per thread from which a pass over memory gains more than waking the thread costs.
@@ -52,6 +57,10 @@ pub(crate) fn produce<T: Primitive>(
     cost: usize,
     fill: &Fill<'_, T>,
 ) -> Result<HostData> {
+    if let Some(output) = [T::ZERO; TINY].get_mut(..len) {
+        fill(0, output)?;
+        return HostData::from_slice(output);
+    }
     let mut output = pool::take(len)?;
     match cpu.threads(len.saturating_mul(cost), GRAIN) {
         1 => fill(0, &mut output)?,
@@ -159,6 +168,7 @@ impl<'a, T: Primitive> Strided<'a, T> {
             for (rows, top) in band.chunks_exact_mut(TILE * width).zip((corner..).step_by(TILE)) {
                 let mut columns = [&unset; TILE];
                 for (column, x) in columns.iter_mut().zip(left as isize..) {
+                    prefetch(self.values, top + (x + COLUMNS_AHEAD) * stride + TILE as isize - 1);
                     *column = self.values[(top + x * stride) as usize..].first_chunk().expect("the tile is inside");
                 }
                 for y in 0..TILE {

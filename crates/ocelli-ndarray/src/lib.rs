@@ -10,6 +10,7 @@ mod morph;
 mod nms;
 mod ops;
 mod pool;
+mod prefetch;
 mod region;
 mod simd;
 #[cfg(test)]

@@ -1,11 +1,9 @@
 //! Elementwise operations: scalar operands, broadcasting, and the lowering of composites.
 
-use std::borrow::Cow;
-
 use super::{Axes, RawTensor, broadcast_shapes};
 use crate::backend::{BinaryOp, CompareOp, DynBuffer, Op, UnaryOp, View};
 use crate::error::bail;
-use crate::{DType, Layout, Result, Scalar};
+use crate::{DType, HostData, Layout, Result, Scalar};
 
 /// An operand without its static types.
 #[derive(Clone, Copy)]
@@ -20,29 +18,52 @@ impl<'a> From<&'a RawTensor> for Argument<'a> {
     }
 }
 
+/// An argument on the device.
+enum Uploaded<'a> {
+    Tensor(&'a RawTensor),
+    Scalar(DynBuffer, DType),
+}
+
+impl Uploaded<'_> {
+    #[inline]
+    fn view(&self) -> View<'_, DynBuffer> {
+        match self {
+            Self::Tensor(tensor) => tensor.view(),
+            Self::Scalar(buffer, dtype) => View { buffer, dtype: *dtype, layout: &Layout::SCALAR },
+        }
+    }
+}
+
 /// Broadcasts `operands` to one shape, and has `compute` make the result from their views and that shape.
 ///
 /// If the operands all lie in another order of axes than row-major, they are handed over in that order, and the
 /// result keeps it. So no backend transposes them.
 #[inline]
 fn elementwise<const N: usize>(
-    operands: [&RawTensor; N],
+    operands: [View<'_, DynBuffer>; N],
     compute: impl Fn(&[View<'_, DynBuffer>], &[usize]) -> Result<RawTensor>,
 ) -> Result<RawTensor> {
-    let first = operands[0].shape();
-    if operands[0].layout.is_contiguous() && operands[1..].iter().all(|operand| operand.shape().iter().eq(first)) {
-        return compute(&operands.map(RawTensor::view), first);
+    // The usual case needs no broadcasting, but for numbers.
+    let (first, is_number) =
+        (operands[0].layout, |view: &View<'_, _>| view.layout.rank() == 0 && view.layout.offset() == 0);
+    if first.is_contiguous()
+        && operands[1..].iter().all(|view| is_number(view) || view.layout.shape().iter().eq(first.shape()))
+    {
+        let (repeated, mut views) = (first.repeating_zeroth(), operands);
+        views[1..].iter_mut().filter(|view| is_number(view)).for_each(|view| view.layout = &repeated);
+        return compute(&views, first.shape());
     }
-    let Some(shape) = operands.iter().try_fold(Axes::new(), |shape, next| broadcast_shapes(&shape, next.shape()))
-    else {
-        bail!(Shape, "the shapes of {} do not broadcast", operands.map(RawTensor::to_string).join(" and "));
+    let mut layouts = operands.map(|view| *view.layout);
+    let Some(shape) = layouts.iter().try_fold(Axes::new(), |shape, next| broadcast_shapes(&shape, next.shape())) else {
+        let tensors = operands.iter().filter(|view| !is_number(view));
+        let names: Vec<_> = tensors.map(|view| format!("{}{:?}", view.dtype, view.layout.shape())).collect();
+        bail!(Shape, "the shapes of {} do not broadcast", names.join(" and "));
     };
-    let mut layouts = operands.map(|operand| *operand.layout);
     for layout in &mut layouts {
         *layout = layout.broadcast_to(&shape)?;
     }
     let run = |layouts: &[Layout; N]| {
-        let views: [_; N] = std::array::from_fn(|index| View { layout: &layouts[index], ..operands[index].view() });
+        let views: [_; N] = std::array::from_fn(|index| View { layout: &layouts[index], ..operands[index] });
         compute(&views, layouts[0].shape())
     };
     let Some(order) = Layout::memory_order(&layouts) else { return run(&layouts) };
@@ -56,12 +77,14 @@ fn elementwise<const N: usize>(
 }
 
 impl RawTensor {
-    /// The argument as a tensor of this one's device and dtype.
+    /// The argument on this tensor's device, and in its dtype.
     #[inline]
-    fn operand<'a>(&self, argument: Argument<'a>) -> Result<Cow<'a, Self>> {
+    fn operand<'a>(&self, argument: Argument<'a>) -> Result<Uploaded<'a>> {
         match argument {
-            Argument::Tensor(tensor) => self.check_alike(tensor).map(|()| Cow::Borrowed(tensor)),
-            Argument::Scalar(value) => self.filled(self.shape(), self.dtype, value).map(Cow::Owned),
+            Argument::Tensor(tensor) => self.check_alike(tensor).map(|()| Uploaded::Tensor(tensor)),
+            Argument::Scalar(value) => {
+                Ok(Uploaded::Scalar(self.device.upload(HostData::from_scalar(self.dtype, value)?)?, self.dtype))
+            }
         }
     }
 
@@ -69,21 +92,21 @@ impl RawTensor {
         if dtype == self.dtype {
             return Ok(self.clone());
         }
-        elementwise([self], |views, shape| self.compute(&Op::Cast(dtype), views, shape, dtype))
+        elementwise([self.view()], |views, shape| self.compute(&Op::Cast(dtype), views, shape, dtype))
     }
 
     pub(crate) fn unary(&self, op: UnaryOp) -> Result<Self> {
         if op != UnaryOp::Not {
             self.check_numeric()?;
         }
-        elementwise([self], |views, shape| self.compute(&Op::Unary(op), views, shape, self.dtype))
+        elementwise([self.view()], |views, shape| self.compute(&Op::Unary(op), views, shape, self.dtype))
     }
 
     pub(crate) fn binary(&self, op: BinaryOp, other: Argument<'_>) -> Result<Self> {
         if !matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::SaturatingSub) {
             self.check_numeric()?;
         }
-        elementwise([self, &*self.operand(other)?], |views, shape| {
+        elementwise([self.view(), self.operand(other)?.view()], |views, shape| {
             self.compute(&Op::Binary(op), views, shape, self.dtype)
         })
     }
@@ -95,7 +118,7 @@ impl RawTensor {
         {
             return self.compare_with_misfit(op, value);
         }
-        elementwise([self, &*self.operand(other)?], |views, shape| {
+        elementwise([self.view(), self.operand(other)?.view()], |views, shape| {
             self.compute(&Op::Compare(op), views, shape, DType::Bool)
         })
     }
@@ -122,15 +145,16 @@ impl RawTensor {
 
     pub(crate) fn if_else(&self, if_true: &Self, if_false: Argument<'_>) -> Result<Self> {
         self.check_same_device(if_true)?;
-        let operands = [self, if_true, &*if_true.operand(if_false)?];
-        elementwise(operands, |views, shape| self.compute(&Op::Where, views, shape, if_true.dtype))
+        elementwise([self.view(), if_true.view(), if_true.operand(if_false)?.view()], |views, shape| {
+            self.compute(&Op::Where, views, shape, if_true.dtype)
+        })
     }
 
     /// Offers the composite `fused` to the backend, or else applies its two `steps` in turn.
     pub(crate) fn fused(&self, fused: &Op, steps: [(BinaryOp, Argument<'_>); 2]) -> Result<Self> {
         self.check_numeric()?;
         let (first, second) = (self.operand(steps[0].1)?, self.operand(steps[1].1)?);
-        elementwise([self, &first, &second], |views, shape| {
+        elementwise([self.view(), first.view(), second.view()], |views, shape| {
             if !shape.contains(&0)
                 && let Some(buffer) = self.device.offer(fused, views)?
             {

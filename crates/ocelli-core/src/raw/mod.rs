@@ -37,8 +37,8 @@ impl RawTensor {
 
     /// One stored element, broadcast to `shape`.
     pub(crate) fn full(device: &Arc<RawDevice>, shape: &[usize], dtype: DType, value: Scalar) -> Result<Self> {
-        let layout = Layout::repeated(shape)?.into();
-        let buffer = device.upload(each_dtype!(dtype, T => HostData::one(value.fit::<T>()?)))?;
+        let layout = Layout::contiguous(shape)?.repeating_zeroth().into();
+        let buffer = device.upload(HostData::from_scalar(dtype, value)?)?;
         Ok(Self { device: device.clone(), buffer, dtype, layout })
     }
 

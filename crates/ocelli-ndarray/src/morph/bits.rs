@@ -10,10 +10,10 @@ use fearless_simd::prelude::*;
 use ocelli_core::backend::{Attempt, Extremum, MorphSpec};
 use ocelli_core::{DType, HostData, Primitive};
 
-use super::prefetch::prefetch_beyond;
 use super::stream::{Kernels, Slot, Stream};
 use super::vector::{BLOCK, load, load_up_to, pieces, store, window};
 use crate::pool;
+use crate::prefetch::prefetch_beyond;
 
 const WORD: usize = u64::BITS as usize;
 

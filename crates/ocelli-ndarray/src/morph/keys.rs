@@ -11,10 +11,10 @@ use fearless_simd::{SimdIntElement, dispatch};
 use ocelli_core::backend::{Attempt, Extremum, MorphSpec, Stop, match_dtype};
 use ocelli_core::{DType, HostData, Primitive, Scalar, bf16, f16};
 
-use super::prefetch::prefetch_beyond;
 use super::stream::{Kernels, Slot, Stream};
 use super::vector::{BLOCK, load, load_up_to, pieces, store, store_up_to, window};
 use crate::pool;
+use crate::prefetch::prefetch_beyond;
 
 /// Runs one pass over numbers.
 pub(super) fn apply(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {

@@ -7,7 +7,6 @@
 mod bits;
 mod keys;
 mod plan;
-mod prefetch;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -16,11 +16,11 @@ use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
 use super::plan::{Plan, Tap, Term};
-use super::prefetch::CACHE_LINE;
 use super::vector::vector_bytes;
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
+use crate::prefetch::CACHE_LINE;
 
 /// The size of a group of rows: long enough to hide the start of a step. Half measured slower, twice alike.
 const GROUP_BYTES: usize = 4096;

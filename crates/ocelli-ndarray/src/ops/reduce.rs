@@ -11,7 +11,7 @@ use ocelli_core::{DType, HostData, Layout, Result, Scalar};
 use super::fold::{ArgMax, Extreme, FloatSum, Fold, WideSum, WrappingSum};
 use super::{each_native, vectorized};
 use crate::cpu::{Cpu, Input};
-use crate::dense::{GRAIN, Reader, axis_from_end, for_each_block};
+use crate::dense::{GRAIN, Reader, axis_from_end, for_each_block, produce};
 use crate::{jobs, pool};
 
 /// From this many interleaved outputs on, advancing them together fills the vectors.
@@ -28,33 +28,37 @@ pub(super) fn reduce(cpu: &Cpu, op: ReduceOp, input: Input<'_>, axes: usize) -> 
         ReduceOp::Min => each_native!(dtype, T and bool => job.run::<Extreme<T, false>>().map(pool::share)),
         ReduceOp::Max => each_native!(dtype, T and bool => job.run::<Extreme<T, true>>().map(pool::share)),
         ReduceOp::ArgMax => {
-            each_native!(dtype, T and bool => finish(job.run::<ArgMax<T>>()?, output, |best| best.1.into()))
+            each_native!(dtype, T and bool => finish(cpu, &job.run::<ArgMax<T>>()?, output, |best| best.1.into()))
         }
         ReduceOp::Sum | ReduceOp::Mean if dtype.is_float() => match_dtype!(dtype, T in [f32, f64] => {
-            finish(job.run::<FloatSum<T>>()?, output, share)
+            finish(cpu, &job.run::<FloatSum<T>>()?, output, share)
         }, _ => Err(Stop::UNSUPPORTED)),
-        ReduceOp::Mean if count * 256f64.powi(dtype.size() as i32) > i64::MAX as f64 => {
+        ReduceOp::Mean if job.count.ilog2() as usize + 8 * dtype.size() >= 63 => {
             match_dtype!(dtype, T in [u32, i32, u64, i64] => {
-                finish(job.run::<WideSum<T>>()?, output, |sum| share(sum as f64))
+                finish(cpu, &job.run::<WideSum<T>>()?, output, |sum| share(sum as f64))
             }, _ => Err(Stop::UNSUPPORTED))
         }
         ReduceOp::Sum | ReduceOp::Mean => {
             let sums = match_dtype!(dtype, T in [bool, u8, u16, u32, u64, i8, i16, i32, i64] => {
                 job.run::<WrappingSum<T>>()?
             }, _ => return Err(Stop::UNSUPPORTED));
-            finish(sums, output, |sum| if op == ReduceOp::Sum { sum.into() } else { share(sum as f64) })
+            finish(cpu, &sums, output, |sum| if op == ReduceOp::Sum { sum.into() } else { share(sum as f64) })
         }
         _ => Err(Stop::UNSUPPORTED),
     }
 }
 
 /// Turns each state into an element of `dtype`.
-fn finish<S>(states: Vec<S>, dtype: DType, value: impl Fn(S) -> Scalar) -> Attempt<HostData> {
-    match_dtype!(dtype, U in [f32, f64, i32, i64, u64] => {
-        let mut output = pool::take::<U>(states.len())?;
-        output.iter_mut().zip(states).for_each(|(output, state)| *output = value(state).cast());
-        Ok(pool::share(output))
-    }, _ => Err(Stop::UNSUPPORTED))
+fn finish<S: Copy + Sync>(
+    cpu: &Cpu,
+    states: &[S],
+    dtype: DType,
+    value: impl Fn(S) -> Scalar + Sync,
+) -> Attempt<HostData> {
+    match_dtype!(dtype, U in [f32, f64, i32, i64, u64] => Ok(produce(cpu, states.len(), 1, 1, &|start, output: &mut [U]| {
+        output.iter_mut().zip(&states[start..]).for_each(|(output, &state)| *output = value(state).cast());
+        Ok(())
+    })?), _ => Err(Stop::UNSUPPORTED))
 }
 
 struct Reduction<'a> {

@@ -1,24 +1,30 @@
 //! Asks for an image's memory before it is needed.
 //!
-//! A pass reads a row, computes, and then writes a row. The processor's own prefetcher rests in between and starts
+//! A pass of morphology reads a row, computes, and then writes a row. The processor's own prefetcher rests in between and starts
 //! afresh on every page, so without a hint an image that is not in cache adds its whole latency to the arithmetic.
 
 /// How far ahead to ask. From 1 to 4 KiB measured alike.
 const DISTANCE: usize = 2048;
-pub(super) const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 
 /// Hints that the memory some way past each of `values` will soon be used. It need not exist.
 #[inline(always)]
-pub(super) fn prefetch_beyond<T>(values: &[T]) {
+pub(crate) fn prefetch_beyond<T>(values: &[T]) {
     for line in 0..size_of_val(values) / CACHE_LINE {
-        prefetch(values.as_ptr().cast::<i8>().wrapping_add(DISTANCE + line * CACHE_LINE));
+        hint(values.as_ptr().cast::<i8>().wrapping_add(DISTANCE + line * CACHE_LINE));
     }
+}
+
+/// Hints that the element at `index` of `values` will soon be used. It need not exist.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &[T], index: isize) {
+    hint(values.as_ptr().wrapping_offset(index).cast());
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 #[expect(unsafe_code, reason = "a prefetch has no safe form outside a function with target features")]
-fn prefetch(address: *const i8) {
+fn hint(address: *const i8) {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     // SAFETY: every x86-64 processor has SSE, and a prefetch of any address neither faults nor changes memory.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address) }
@@ -26,4 +32,4 @@ fn prefetch(address: *const i8) {
 
 /// Stable Rust has no such hint elsewhere.
 #[cfg(not(target_arch = "x86_64"))]
-fn prefetch(_: *const i8) {}
+fn hint(_: *const i8) {}
