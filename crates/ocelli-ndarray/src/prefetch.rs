@@ -10,8 +10,14 @@ pub(crate) const CACHE_LINE: usize = 64;
 /// Hints that the memory some way past each of `values` will soon be used. It need not exist.
 #[inline(always)]
 pub(crate) fn prefetch_beyond<T>(values: &[T]) {
-    for line in 0..size_of_val(values) / CACHE_LINE {
-        hint(values.as_ptr().cast::<i8>().wrapping_add(DISTANCE + line * CACHE_LINE));
+    prefetch_run(values, DISTANCE / size_of::<T>(), values.len());
+}
+
+/// Hints that the `len` elements from `start` of `values` will soon be used. They need not exist.
+#[inline(always)]
+pub(crate) fn prefetch_run<T>(values: &[T], start: usize, len: usize) {
+    for line in 0..len * size_of::<T>() / CACHE_LINE {
+        hint(values.as_ptr().wrapping_add(start).cast::<i8>().wrapping_add(line * CACHE_LINE));
     }
 }
 

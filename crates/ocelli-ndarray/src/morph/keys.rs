@@ -11,18 +11,29 @@ use fearless_simd::{SimdIntElement, dispatch};
 use ocelli_core::backend::{Attempt, Extremum, MorphSpec, Stop, match_dtype};
 use ocelli_core::{DType, HostData, Primitive, Scalar, bf16, f16};
 
+use super::square::Square;
 use super::stream::{Kernels, Slot, Stream};
 use super::vector::{BLOCK, load, load_up_to, pieces, store, store_up_to, window};
 use crate::pool;
 use crate::prefetch::prefetch_beyond;
 
+/// How a pass is run.
+pub(super) enum Pass<'a> {
+    Stream(&'a Stream),
+    Square(&'a Square<'a>),
+}
+
 /// Runs one pass over numbers.
-pub(super) fn apply(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
-    fn typed<E: Primitive + Pod, K: Key>(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
+pub(super) fn apply(pass: Pass<'_>, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
+    fn typed<E: Primitive + Pod, K: Key>(pass: Pass<'_>, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
         let mut output = pool::take::<E>(input.len())?;
-        let order = Order::new(E::DTYPE, spec.extremum, bytemuck::cast::<E, K>(spec.border_value.cast()));
-        let keys = Keys { stream, order, input: bytemuck::cast_slice(input.as_slice::<E>()?) };
-        stream.run(&keys, bytemuck::cast_slice_mut(&mut output))?;
+        let outside = bytemuck::cast::<E, K>(spec.border_value.cast());
+        let order = Order::new(E::DTYPE, spec.extremum, outside);
+        let (input, keys) = (bytemuck::cast_slice(input.as_slice::<E>()?), bytemuck::cast_slice_mut(&mut output));
+        match pass {
+            Pass::Stream(stream) => stream.run(&Keys { stream, order, input }, keys)?,
+            Pass::Square(square) => square.run(order, outside, input, keys)?,
+        }
         Ok(pool::share(output))
     }
     let dtype = input.dtype();
@@ -32,17 +43,17 @@ pub(super) fn apply(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Atte
         4 => match_dtype!(dtype, E in [u32, i32, f32] => typed::<E, i32>, _ => return Err(Stop::UNSUPPORTED)),
         _ => match_dtype!(dtype, E in [u64, i64, f64] => typed::<E, i64>, _ => return Err(Stop::UNSUPPORTED)),
     };
-    apply(stream, spec, input)
+    apply(pass, spec, input)
 }
 
 /// A signed integer.
-trait Key: SimdIntElement + Primitive + Pod + Into<i64> {}
+pub(super) trait Key: SimdIntElement + Primitive + Pod + Into<i64> {}
 
 impl<K: SimdIntElement + Primitive + Pod + Into<i64>> Key for K {}
 
 /// The map from a number's bits to its key: `(bits ^ (magnitude if negative) ^ flip) + nans`, wrapping.
 #[derive(Clone, Copy)]
-struct Order<K> {
+pub(super) struct Order<K> {
     /// For floats, all bits but the sign: negative floats count the other way.
     magnitude: K,
     /// The sign bit for unsigned integers, inverted for a dilation.
@@ -50,7 +61,7 @@ struct Order<K> {
     /// For floats, the number of NaNs of one sign. Adding it wraps those at the losing end round to the winning one.
     nans: K,
     /// The key of the constant border.
-    outside: K,
+    pub outside: K,
 }
 
 impl<K: Key> Order<K> {
@@ -60,10 +71,16 @@ impl<K: Key> Order<K> {
         let nans = (1 << (digits - 1)) - 1;
         let magnitude = if dtype.is_float() { !sign } else { 0 };
         let flip = if dtype.is_signed() { 0 } else { sign } ^ if extremum == Extremum::Max { !0 } else { 0 };
-        let bits: i64 = outside.into();
-        let outside = (bits ^ (bits >> 63 & magnitude) ^ flip).wrapping_add(nans);
-        let [magnitude, flip, nans, outside] = [magnitude, flip, nans, outside].map(|bits| Scalar::from(bits).cast());
-        Self { magnitude, flip, nans, outside }
+        let [magnitude, flip, nans] = [magnitude, flip, nans].map(|bits| Scalar::from(bits).cast());
+        let order = Self { magnitude, flip, nans, outside };
+        Self { outside: order.key(outside), ..order }
+    }
+
+    /// The key of one number.
+    #[inline(always)]
+    pub fn key(self, bits: K) -> K {
+        let [bits, magnitude, flip, nans]: [i64; 4] = [bits, self.magnitude, self.flip, self.nans].map(Into::into);
+        Scalar::from((bits ^ (bits >> 63 & magnitude) ^ flip).wrapping_add(nans)).cast()
     }
 
     /// No float is as small as a byte, and bytes have no vector shift.
@@ -75,12 +92,12 @@ impl<K: Key> Order<K> {
     }
 
     #[inline(always)]
-    fn encode<S: Simd>(self, bits: K::Native<S>) -> K::Native<S> {
+    pub fn encode<S: Simd>(self, bits: K::Native<S>) -> K::Native<S> {
         if Self::MAY_BE_FLOAT { (self.fold_negatives::<S>(bits) ^ self.flip) + self.nans } else { bits ^ self.flip }
     }
 
     #[inline(always)]
-    fn decode<S: Simd>(self, keys: K::Native<S>) -> K::Native<S> {
+    pub fn decode<S: Simd>(self, keys: K::Native<S>) -> K::Native<S> {
         if Self::MAY_BE_FLOAT { self.fold_negatives::<S>((keys - self.nans) ^ self.flip) } else { keys ^ self.flip }
     }
 }
@@ -100,8 +117,13 @@ impl<K: Key> Kernels for Keys<'_, K> {
     }
 
     fn load(&self, first: usize, slots: &mut [K]) {
-        let Stream { level, slot, .. } = self.stream;
-        dispatch!(*level, simd => encode_rows(simd, self.order, slot, &self.input[first * slot.len..], slots));
+        let Stream { level, slot, column, .. } = self.stream;
+        match column {
+            Some(column) => dispatch!(*level, simd => column.load(simd, self.order, slot, self.input, first, slots)),
+            None => {
+                dispatch!(*level, simd => encode_rows(simd, self.order, slot, &self.input[first * slot.len..], slots))
+            }
+        }
         if slot.repeats.is_empty() {
             return;
         }
@@ -148,7 +170,7 @@ fn encode_rows<S: Simd, K: Key>(simd: S, order: Order<K>, slot: &Slot, mut input
 }
 
 #[inline(always)]
-fn encode<S: Simd, K: Key, const N: usize>(simd: S, order: Order<K>, input: &[K]) -> [K::Native<S>; N] {
+pub(super) fn encode<S: Simd, K: Key, const N: usize>(simd: S, order: Order<K>, input: &[K]) -> [K::Native<S>; N] {
     let mut keys = [K::Native::<S>::splat(simd, K::ZERO); N];
     for (index, keys) in keys.iter_mut().enumerate() {
         *keys = order.encode::<S>(load(simd, input, index));

@@ -3,10 +3,14 @@
 //! [`plan`] breaks a footprint into a few steps, each the minimum of some shifted rows. [`stream`] feeds the padded
 //! image through them, keeping only the rows that a later step will read. [`keys`] and [`bits`] are the vector loops,
 //! for numbers and for masks. Both reverse the order on the way in for a dilation, so only the minimum is ever taken.
+//!
+//! Small rectangles are bound by memory and not by comparisons, so [`square`] and [`mod@column`] take shorter ways.
 
 mod bits;
+mod column;
 mod keys;
 mod plan;
+mod square;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -17,6 +21,8 @@ use std::borrow::Cow;
 use ocelli_core::backend::{Attempt, Chord, MorphSpec};
 use ocelli_core::{Border, DType, HostData};
 
+use self::keys::Pass;
+use self::square::Square;
 use self::stream::Stream;
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
@@ -32,12 +38,18 @@ pub(crate) fn morph(cpu: &Cpu, image: Input<'_>, passes: &[MorphSpec]) -> Attemp
             Some(chords) => (Cow::Owned(chords), 1),
             None => (Cow::Borrowed(spec.footprint.chords()), run.len()),
         };
+        if let Some(square) = Square::new(cpu, dims, image.dtype, &chords, spec.border) {
+            for _ in 0..repeats {
+                current = keys::apply(Pass::Square(&square), spec, &current)?;
+            }
+            continue;
+        }
         let stream = Stream::new(cpu, dims, image.dtype, &chords, spec.border);
         for later in (0..repeats).rev() {
             current = match image.dtype {
                 DType::Bool if later == 0 && runs.peek().is_none() => bits::apply::<bool>(&stream, spec, &current)?,
                 DType::Bool => bits::apply::<u64>(&stream, spec, &current)?,
-                _ => keys::apply(&stream, spec, &current)?,
+                _ => keys::apply(Pass::Stream(&stream), spec, &current)?,
             };
         }
     }

@@ -15,6 +15,7 @@ use fearless_simd::Level;
 use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
+use super::column::{self, Column};
 use super::plan::{Plan, Tap, Term};
 use super::vector::vector_bytes;
 use crate::cpu::Cpu;
@@ -109,6 +110,8 @@ struct Ring {
 pub(super) struct Stream {
     pub level: Level,
     pub slot: Slot,
+    /// The part of the footprint that is applied on the way in, and that the plan therefore lacks.
+    pub column: Option<Column>,
     /// The rows of all planes of all images.
     pub rows: usize,
     threads: usize,
@@ -127,6 +130,8 @@ impl Stream {
     pub fn new(cpu: &Cpu, dims: [usize; 5], dtype: DType, chords: &[Chord], border: Border) -> Self {
         let [images, depth, height, width, channels] = dims;
         let rows = images * depth * height;
+        let (column, chord) = Column::split(chords, dims, dtype, border).unzip();
+        let chords = if chord.is_some() { chord.as_slice() } else { chords };
         let depth = Axis::new(depth, chords.iter().map(|chord| chord.z));
         let height = Axis::new(height, chords.iter().map(|chord| chord.y));
         let ends = chords.iter().flat_map(|chord| [chord.x, chord.x + chord.width as isize - 1]);
@@ -141,7 +146,9 @@ impl Stream {
         let (word_bytes, packing) = if dtype == DType::Bool { (8, 64) } else { (dtype.size(), 1) };
         let lanes = vector_bytes(cpu.level()) / word_bytes;
         let slot = Slot::new(width, channels, border, packing, lanes);
-        let group_rows = (GROUP_BYTES / (slot.pitch * word_bytes)).clamp(1, images * depth.padded() * height.padded());
+        let together = if column.is_some() { column::ROWS } else { 1 };
+        let group_rows = (GROUP_BYTES / (slot.pitch * word_bytes)).max(1).next_multiple_of(together);
+        let group_rows = group_rows.min(images * depth.padded() * height.padded());
 
         let mut history = vec![0; plan.lines()];
         plan.taps.iter().for_each(|tap| history[tap.line] = tap.back.max(history[tap.line]));
@@ -159,7 +166,21 @@ impl Stream {
         let row_work = slot.pitch * word_bytes * plan.taps.len() + slot.len * dtype.size() * TRANSFER_TAPS;
         let threads = cpu.threads(rows.saturating_mul(row_work), GRAIN);
         let level = cpu.level();
-        Self { level, slot, rows, threads, depth, height, border, plan, rings, group_rows, packing, arena_words }
+        Self {
+            level,
+            slot,
+            column,
+            rows,
+            threads,
+            depth,
+            height,
+            border,
+            plan,
+            rings,
+            group_rows,
+            packing,
+            arena_words,
+        }
     }
 
     /// Fills `output`, whose rows the threads share in bands.

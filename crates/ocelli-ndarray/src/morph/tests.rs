@@ -147,6 +147,30 @@ fn elements_that_use_tables_or_many_widths_agree_on_images_that_go_round_the_rin
 }
 
 #[test]
+fn the_centred_square_agrees_around_the_least_width_that_takes_its_own_way() {
+    let mut rng = Rng::with_seed(5);
+    let case = |index: usize| {
+        let (dtype, channels) = (DType::ALL[1 + index % 12], rng.usize(1..4));
+        let width = ((16 << rng.u8(..3)) / dtype.size()).div_ceil(channels) + rng.usize(1..5);
+        let shape = [rng.usize(1..3), 1, rng.usize(3..10), width, channels];
+        let case = Case::random(&mut rng, dtype, shape, [1, 3, 3], &[true; 9]);
+        Case { options: case.options.anchor([0, 1, 1]), ..case }
+    };
+    assert_all_agree(&(0..120).map(case).collect::<Vec<_>>());
+}
+
+#[test]
+fn short_rectangles_agree_on_rows_that_outgrow_the_cache() {
+    let mut rng = Rng::with_seed(6);
+    let case = |height: usize| {
+        let (dtype, size) = ([DType::F32, DType::I64][height % 2], [1, height, 1 + height % 2]);
+        let shape = [1 + height % 2, 1, height + rng.usize(..3), (32 << 10) / dtype.size() / height / 3 + 1, 3];
+        Case::random(&mut rng, dtype, shape, size, &cells(size, |_| true))
+    };
+    assert_all_agree(&[3, 3, 4, 4, 5, 6, 7, 9].map(case));
+}
+
+#[test]
 fn iterations_are_that_many_passes_whether_or_not_they_merge_into_one_box() {
     let mut rng = Rng::with_seed(4);
     let case = |index: usize| {

@@ -1,0 +1,130 @@
+//! The centred 3x3 square on numbers, straight from the image to the result.
+//!
+//! With so few taps, the stream's own loads and stores would be most of the work. Here four rows are made from six
+//! in registers, for 4.5 loads and one store per vector.
+
+use std::array::from_fn;
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use ocelli_core::backend::Chord;
+use ocelli_core::{Border, DType, Result};
+
+use super::keys::{Key, Order};
+use super::vector::{load, pieces, vector_bytes};
+use crate::cpu::Cpu;
+use crate::jobs;
+use crate::pool::Scratch;
+use crate::prefetch::prefetch_run;
+
+/// The rows that are made together: with their six inputs, they fill the registers that address memory.
+const ROWS: usize = 4;
+/// The bytes that pay for waking a thread: about 0.1 ms.
+const GRAIN: usize = 1 << 20;
+
+/// One pass over images of one shape.
+pub(super) struct Square<'a> {
+    cpu: &'a Cpu,
+    height: usize,
+    width: usize,
+    channels: usize,
+    border: Border,
+}
+
+impl<'a> Square<'a> {
+    /// The pass, if the footprint is that square, and the image is at least four rows by one vector and two pixels.
+    pub fn new(cpu: &'a Cpu, dims: [usize; 5], dtype: DType, chords: &[Chord], border: Border) -> Option<Self> {
+        let [_, _, height, width, channels] = dims;
+        let suits = chords == [-1, 0, 1].map(|y| Chord { z: 0, y, x: -1, width: 3 })
+            && dtype != DType::Bool
+            && height >= ROWS
+            && width.saturating_sub(2) * channels * dtype.size() >= vector_bytes(cpu.level());
+        suits.then_some(Self { cpu, height, width, channels, border })
+    }
+
+    /// Fills `output`, whose rows the threads share in bands. `outside` is the constant border's bits.
+    pub fn run<K: Key>(&self, order: Order<K>, outside: K, input: &[K], output: &mut [K]) -> Result<()> {
+        let len = self.width * self.channels;
+        let mut constant = Scratch::new(len)?;
+        constant.fill(outside);
+        let band_rows = (input.len() / len).div_ceil(self.cpu.threads(size_of_val(input), GRAIN));
+        let bands = (0..).step_by(band_rows).zip(output.chunks_mut(band_rows * len));
+        let run = jobs::run(bands, |(mut row, mut band)| {
+            // Stands in for the rows that the last group of a plane or a band lacks.
+            let mut spare = Scratch::new((ROWS - 1) * len)?;
+            while !band.is_empty() {
+                let (y, plane) = (row % self.height, &input[(row - row % self.height) * len..]);
+                let source = |offset| self.border.source((y + offset) as isize - 1, self.height);
+                let sources = from_fn(|offset| source(offset).map_or(&constant[..], |y| &plane[y * len..][..len]));
+                let count = ROWS.min(self.height - y).min(band.len() / len);
+                let group = band.split_off_mut(..count * len).expect("the rows fit");
+                let mut rows = group.chunks_exact_mut(len).chain(spare.chunks_exact_mut(len));
+                let mut targets = from_fn(|_| rows.next().expect("a group has a row of its own"));
+                self.fill_edges(order, outside, sources, &mut targets);
+                dispatch!(self.cpu.level(), simd => fill_interior(simd, order, self.channels, sources, targets));
+                row += count;
+            }
+            Ok(())
+        });
+        run.map(drop)
+    }
+
+    /// The first and the last pixel of each row, which read the border.
+    fn fill_edges<K: Key>(
+        &self,
+        order: Order<K>,
+        outside: K,
+        sources: [&[K]; ROWS + 2],
+        targets: &mut [&mut [K]; ROWS],
+    ) {
+        let lesser = |a: (K, K), b: (K, K)| std::hint::select_unpredictable(b.0 < a.0, b, a);
+        let keyed = |bits: K| (order.key(bits), bits);
+        for (x, inner, outer) in [(0, 1, -1), (self.width - 1, self.width - 2, self.width as isize)] {
+            let outer = self.border.source(outer, self.width);
+            for channel in 0..self.channels {
+                let at = |x: usize| x * self.channels + channel;
+                let mut across = [keyed(outside); ROWS + 2];
+                for (least, row) in across.iter_mut().zip(sources) {
+                    let beyond = outer.map_or(*least, |x| keyed(row[at(x)]));
+                    *least = lesser(lesser(keyed(row[at(x)]), keyed(row[at(inner)])), beyond);
+                }
+                for (target, &[above, middle, below]) in targets.iter_mut().zip(across.array_windows()) {
+                    target[at(x)] = lesser(lesser(above, middle), below).1;
+                }
+            }
+        }
+    }
+}
+
+/// Every pixel but the first and the last of each row.
+#[inline(always)]
+fn fill_interior<S: Simd, K: Key>(
+    simd: S,
+    order: Order<K>,
+    step: usize,
+    sources: [&[K]; ROWS + 2],
+    targets: [&mut [K]; ROWS],
+) {
+    // With one length for all rows, the compiler checks each position once and not once per row.
+    let (lanes, len) = (K::Native::<S>::LEN, sources[0].len());
+    let [a, b, c, d, e, f] = sources;
+    let sources = [a, &b[..len], &c[..len], &d[..len], &e[..len], &f[..len]];
+    let [a, b, c, d] = targets;
+    let mut targets = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
+    for at in pieces(len - 2 * step, lanes) {
+        // The next group's rows, in the order in which they lie.
+        prefetch_run(sources[ROWS + 1], len + ROWS * at, ROWS * lanes);
+        prefetch_run(targets[ROWS - 1], len + ROWS * at, ROWS * lanes);
+        let mut across = [K::Native::<S>::splat(simd, K::ZERO); ROWS + 2];
+        for (across, row) in across.iter_mut().zip(&sources) {
+            let left = order.encode::<S>(load(simd, &row[at..], 0));
+            let middle = order.encode::<S>(load(simd, &row[at + step..], 0));
+            *across = left.min(middle).min(order.encode::<S>(load(simd, &row[at + 2 * step..], 0)));
+        }
+        let (upper, lower) = (across[1].min(across[2]), across[3].min(across[4]));
+        let minima = [upper.min(across[0]), upper.min(across[3]), lower.min(across[2]), lower.min(across[5])];
+        for (target, least) in targets.iter_mut().zip(minima) {
+            order.decode::<S>(least).store_slice(&mut target[at + step..][..lanes]);
+        }
+    }
+}
