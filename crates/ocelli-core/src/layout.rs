@@ -254,6 +254,7 @@ impl Layout {
     }
 
     /// The axes from the longest stride to the shortest, if the layouts agree on that order and it is not row-major.
+    #[inline]
     pub(crate) fn memory_order(layouts: &[Self]) -> Option<Axes> {
         if layouts.iter().all(Self::is_contiguous) {
             return None;

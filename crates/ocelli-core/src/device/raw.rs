@@ -38,6 +38,7 @@ impl RawDevice {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[inline]
     pub(crate) fn upload(&self, data: HostData) -> Result<DynBuffer> {
         let bytes = data.len() * data.dtype().size();
         let buffer = self.backend.upload(data)?;

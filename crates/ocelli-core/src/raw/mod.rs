@@ -5,7 +5,7 @@ mod index;
 mod reduce;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use elementwise::Argument;
 
@@ -59,9 +59,13 @@ impl RawTensor {
         Ok(Self { device: self.device.clone(), buffer, dtype, layout: self.dense_layout(shape)? })
     }
 
-    /// The row-major layout of `shape`: this tensor's own, if that is it.
+    /// The row-major layout of `shape`: a shared one where there is one.
     #[inline]
     fn dense_layout(&self, shape: &[usize]) -> Result<Arc<Layout>> {
+        static NO_AXES: LazyLock<Arc<Layout>> = LazyLock::new(|| Layout::SCALAR.into());
+        if shape.is_empty() {
+            return Ok(NO_AXES.clone());
+        }
         let is_own = self.shape().iter().eq(shape) && self.layout.offset() == 0 && self.layout.is_contiguous();
         Ok(if is_own { self.layout.clone() } else { Layout::contiguous(shape)?.into() })
     }

@@ -54,6 +54,7 @@ impl Shape<ANY_RANK> for &[usize] {}
 impl Sealed for Vec<usize> {}
 impl Shape<ANY_RANK> for Vec<usize> {}
 
+#[inline]
 fn check_type<K: TensorKind>(raw: &RawTensor, rank: usize) -> Result<()> {
     ensure!(rank == ANY_RANK || raw.rank() == rank, Shape, "{raw} does not have rank {rank}");
     ensure!(K::admits(raw.dtype), DType, "{raw} is no {} tensor", K::NAME);

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use ocelli_core::backend::{Attempt, ReduceOp, Stop, View, match_dtype};
 use ocelli_core::{DType, HostData, Layout, Result, Scalar};
+use smallvec::SmallVec;
 
 use super::fold::{ArgMax, Extreme, FloatSum, Fold, WideSum, WrappingSum};
 use super::{each_native, vectorized};
@@ -25,8 +26,12 @@ pub(super) fn reduce(cpu: &Cpu, op: ReduceOp, input: Input<'_>, axes: usize) -> 
     let output = op.output_dtype(dtype);
     let share = |sum: f64| Scalar::Float(if op == ReduceOp::Mean { sum / count } else { sum });
     match op {
-        ReduceOp::Min => each_native!(dtype, T and bool => job.run::<Extreme<T, false>>().map(pool::share)),
-        ReduceOp::Max => each_native!(dtype, T and bool => job.run::<Extreme<T, true>>().map(pool::share)),
+        ReduceOp::Min => {
+            each_native!(dtype, T and bool => job.run::<Extreme<T, false>>().map(|states| pool::share(states.into_vec())))
+        }
+        ReduceOp::Max => {
+            each_native!(dtype, T and bool => job.run::<Extreme<T, true>>().map(|states| pool::share(states.into_vec())))
+        }
         ReduceOp::ArgMax => {
             each_native!(dtype, T and bool => finish(cpu, &job.run::<ArgMax<T>>()?, output, |best| best.1.into()))
         }
@@ -61,6 +66,9 @@ fn finish<S: Copy + Sync>(
     })?), _ => Err(Stop::UNSUPPORTED))
 }
 
+/// A state for each output. That of a whole tensor needs no allocation.
+type States<S> = SmallVec<[S; 1]>;
+
 struct Reduction<'a> {
     cpu: &'a Cpu,
     input: Input<'a>,
@@ -87,10 +95,14 @@ impl<'a> Reduction<'a> {
         Ok(Self { cpu, input, count, outputs, columns })
     }
 
-    fn run<F: Fold>(&self) -> Result<Vec<F::State>> {
-        let mut states = Vec::new();
-        states.try_reserve_exact(self.outputs)?;
-        states.resize(self.outputs, F::State::default());
+    fn run<F: Fold>(&self) -> Result<States<F::State>> {
+        let mut states = States::from([F::State::default()]);
+        if self.outputs > 1 {
+            let mut many = Vec::new();
+            many.try_reserve_exact(self.outputs)?;
+            many.resize(self.outputs, F::State::default());
+            states = many.into();
+        }
         let threads = self.cpu.threads(self.input.layout.len(), GRAIN);
         if threads == 1 {
             self.fold::<F>(0, &mut states, 0..self.count)?;
@@ -129,13 +141,18 @@ impl<'a> Reduction<'a> {
                 }
             });
         };
-        let mut reader = Reader::new(View { layout, ..self.input })?;
+        let view = View { layout, ..self.input };
+        let (mut earlier, mut later) = (Reader::new(view)?, Reader::new(view)?);
         while !states.is_empty() {
             let len = states.len().min(width - first % width).min(MAX_COLUMNS);
             let row = states.split_off_mut(..len).expect("the row fits");
-            for index in 0..self.count {
-                let start = index * self.outputs + first;
-                let items = reader.read(start..start + len);
+            let at = |index: usize| index * self.outputs + first..index * self.outputs + first + len;
+            // Two items to a step halve the traffic of the states. An odd one out goes first.
+            if self.count % 2 == 1 {
+                row.iter_mut().zip(earlier.read(at(0))).for_each(|(state, &item)| *state = F::of(item, 0));
+            }
+            for index in (self.count % 2..self.count).step_by(2) {
+                let items = [earlier.read(at(index)), later.read(at(index + 1))];
                 vectorized(
                     self.cpu,
                     #[inline(always)]
@@ -149,8 +166,9 @@ impl<'a> Reduction<'a> {
 }
 
 #[inline(always)]
-fn advance<F: Fold>(states: &mut [F::State], items: &[F::Item], index: usize) {
-    for (state, &item) in states.iter_mut().zip(items) {
-        *state = if index == 0 { F::of(item, 0) } else { F::merge(*state, F::of(item, index)) };
+fn advance<F: Fold>(states: &mut [F::State], [earlier, later]: [&[F::Item]; 2], index: usize) {
+    for ((state, &earlier), &later) in states.iter_mut().zip(earlier).zip(later) {
+        let pair = F::merge(F::of(earlier, index), F::of(later, index + 1));
+        *state = if index == 0 { pair } else { F::merge(*state, pair) };
     }
 }
