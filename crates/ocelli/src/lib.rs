@@ -44,3 +44,8 @@ pub mod prelude {
     };
     pub use ocelli_ndarray::{AsNdarray, Cpu, IntoNdarray, IntoTensor};
 }
+
+/// Compiles the README's code.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
