@@ -53,6 +53,6 @@ impl Kernel {
 
 /// Refuses an empty or oversized element here, where the fault can be put down to the kernel and not to the input.
 fn checked(element: StructuringElement) -> Result<StructuringElement> {
-    element.to_vec()?;
+    element.validate()?;
     Ok(element)
 }

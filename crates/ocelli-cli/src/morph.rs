@@ -154,7 +154,7 @@ impl Args {
             BorderName::Wrap => Border::Wrap,
         });
         if let Some(PerAxis(anchor)) = &self.anchor {
-            options = options.anchor(anchor.clone());
+            options = options.anchor(anchor);
         }
         if let Some(value) = self.border_value {
             options = options.border_value(value);

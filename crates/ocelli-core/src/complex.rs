@@ -15,10 +15,12 @@ let z = ComplexTensor::from_vec(vec![Complex::new(3.0f32, 4.0)], [1], &device)?;
 assert_eq!(z.mul(&z.conj()?)?.to_vec::<Complex<f32>>()?, [Complex::new(25.0, 0.0)]);
 assert_eq!(z.add(&z)?.div(&z)?.sub(&z)?.to_vec::<Complex<f32>>()?, [Complex::new(-1.0, -4.0)]);
 ")]
-#[derive(Debug)]
-pub struct ComplexTensor<B: Backend, const D: usize> {
+#[must_use]
+pub struct ComplexTensor<B, const D: usize> {
     pairs: Part<B>,
 }
+
+clone_and_debug!(ComplexTensor < B, D > { pairs });
 
 type Part<B> = Tensor<B, ANY_RANK, Float>;
 
@@ -123,12 +125,6 @@ impl<B: Backend, const D: usize> ComplexTensor<B, D> {
 
     fn join(re: Part<B>, im: Part<B>) -> Result<Self> {
         Ok(Self { pairs: Tensor::new(RawTensor::concat(&[&re.raw, &im.raw], re.rank() - 1)?) })
-    }
-}
-
-impl<B: Backend, const D: usize> Clone for ComplexTensor<B, D> {
-    fn clone(&self) -> Self {
-        Self { pairs: self.pairs.clone() }
     }
 }
 

@@ -32,14 +32,14 @@ pub trait Primitive:
 }
 
 /// Seals [`Element`], and moves its values into and out of a buffer.
-pub trait Stored: Sized {
+pub(crate) trait Stored: Sized {
     fn store(values: Vec<Self>) -> Result<HostData>;
 
     fn load(data: HostData) -> Result<Vec<Self>>;
 }
 
 /// Seals [`Primitive`], and carries out [`Scalar::cast`].
-pub trait CastFrom {
+pub(crate) trait CastFrom {
     fn cast_from(value: Scalar) -> Self;
 }
 

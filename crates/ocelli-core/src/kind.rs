@@ -1,7 +1,6 @@
 //! The kind of a tensor's elements, as a type.
 
-use crate::DType;
-use crate::sealed::Sealed;
+use crate::{DType, Sealed};
 
 /// The family of dtypes that a [`Tensor`](crate::Tensor) holds: [`Float`], [`Int`], [`Bool`] or [`AnyKind`].
 pub trait TensorKind: Sealed + Copy + std::fmt::Debug + Send + Sync + 'static {

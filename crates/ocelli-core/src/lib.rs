@@ -4,6 +4,8 @@
 //! add this one, and start at [`backend`]. In the examples, `device` is any [`Device`].
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations)]
+#![expect(private_bounds, reason = "a private supertrait seals a trait, and keeps its own methods out of the API")]
 
 /// Wraps the body of a documentation example, which may use `device` and `?`.
 macro_rules! example {
@@ -13,6 +15,23 @@ macro_rules! example {
             $code,
             "\n# Ok::<(), Error>(())\n```"
         )
+    };
+}
+
+/// Implements `Clone` and `Debug` for a struct of tensors. A derive would ask both of the backend.
+macro_rules! clone_and_debug {
+    ($name:ident<B $(, $D:ident)?> { $($field:ident),+ }) => {
+        impl<B $(, const $D: usize)?> Clone for $name<B $(, $D)?> {
+            fn clone(&self) -> Self {
+                Self { $($field: self.$field.clone()),+ }
+            }
+        }
+
+        impl<B $(, const $D: usize)?> std::fmt::Debug for $name<B $(, $D)?> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name))$(.field(stringify!($field), &self.$field))+.finish()
+            }
+        }
     };
 }
 
@@ -58,7 +77,5 @@ pub use scalar::Scalar;
 pub use tensor::{ANY_RANK, AnyTensor, Interpolation, Operand, Shape, SortOrder, Tensor};
 pub use value::Value;
 
-mod sealed {
-    /// Keeps a public trait from being implemented outside this crate, so that it can gain methods.
-    pub trait Sealed {}
-}
+/// Keeps a public trait from being implemented outside this crate, so that it can gain methods.
+trait Sealed {}

@@ -2,11 +2,11 @@
 
 use crate::backend::Backend;
 use crate::error::{bail, ensure, named};
-use crate::sealed::Sealed;
 use crate::{ANY_RANK, DType, Float, Int, Result, Scalar, Tensor};
 
 /// How 8-bit integers stand for real numbers: `real = (stored - zero_point) * scale`, in `f32`.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Quantization {
     dtype: DType,
     axis: Option<usize>,
@@ -100,11 +100,13 @@ impl Quantization {
 
 /// 8-bit integers on a device that stand for real numbers. [`Morphology`](crate::Morphology) and
 /// [`Nms`](crate::Nms) take it in place of floats.
-#[derive(Debug)]
-pub struct Quantized<B: Backend, const D: usize> {
+#[must_use]
+pub struct Quantized<B, const D: usize> {
     values: Tensor<B, D, Int>,
     quantization: Quantization,
 }
+
+clone_and_debug!(Quantized<B, D> { values, quantization });
 
 impl<B: Backend, const D: usize> Quantized<B, D> {
     /// Wraps integers that are quantized already. Fails unless their dtype and channels are the quantization's.
@@ -156,11 +158,3 @@ assert_eq!(quantized.values().to_vec::<u8>()?, [8, 12, 255]);
         })
     }
 }
-
-impl<B: Backend, const D: usize> Clone for Quantized<B, D> {
-    fn clone(&self) -> Self {
-        Self { values: self.values.clone(), quantization: self.quantization.clone() }
-    }
-}
-
-impl<B: Backend, const D: usize> Sealed for Quantized<B, D> {}

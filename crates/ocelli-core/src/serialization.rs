@@ -6,7 +6,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::backend::Backend;
-use crate::{AnyTensor, DType, HostData, Reference, Result, Tensor, TensorKind};
+use crate::{AnyTensor, DType, HostData, Quantization, Reference, Result, Tensor, TensorKind};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Tensor")]
@@ -40,6 +40,27 @@ impl<'de, const D: usize, K: TensorKind> Deserialize<'de> for Tensor<Reference, 
     }
 }
 
+impl<'de> Deserialize<'de> for Quantization {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(rename = "Quantization", deny_unknown_fields)]
+        struct Unchecked {
+            dtype: DType,
+            axis: Option<usize>,
+            scales: Vec<f32>,
+            zero_points: Vec<i32>,
+        }
+
+        let Unchecked { dtype, axis, scales, zero_points } = Unchecked::deserialize(deserializer)?;
+        let checked = match (axis, &scales[..], &zero_points[..]) {
+            (Some(axis), ..) => Self::per_channel(dtype, axis, &scales, &zero_points),
+            (None, &[scale], &[zero_point]) => Self::per_tensor(dtype, scale, zero_point),
+            _ => return Err(de::Error::custom("a quantization without an axis has one scale and one zero point")),
+        };
+        checked.map_err(de::Error::custom)
+    }
+}
+
 /// Refuses an optional float that JSON would write as `null`, and so read back as none.
 pub(crate) fn finite<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     match value {
@@ -52,11 +73,11 @@ pub(crate) fn finite<S: Serializer>(value: &Option<f64>, serializer: S) -> Resul
 pub(crate) mod float_text {
     use serde::{Deserialize, Deserializer, Serializer, de};
 
-    pub fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{value:?}"))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }

@@ -1,8 +1,10 @@
 //! One argument of any sort, for calls whose signature is known only at run time.
 
+use std::fmt;
+
 use crate::backend::Backend;
 use crate::error::bail;
-use crate::{AnyTensor, Device, Result, Tensor, TensorKind};
+use crate::{AnyTensor, Device, Result, Scalar, Tensor, TensorKind, bf16, f16};
 
 /// Nothing, a number, a truth value, a tensor or a list of tensors.
 ///
@@ -12,19 +14,22 @@ let value = Value::from(Tensor::arange(0, 3, 1, &device)?);
 assert_eq!(value.as_tensor()?.shape(), [3]);
 assert!(value.as_int().is_err());
 ")]
-#[derive(Debug, Default)]
+#[derive(Default)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "lowercase", bound(serialize = "", deserialize = "AnyTensor<B>: serde::Deserialize<'de>"))
+    serde(
+        rename_all = "lowercase",
+        bound(serialize = "B: Backend", deserialize = "AnyTensor<B>: serde::Deserialize<'de>")
+    )
 )]
 #[non_exhaustive]
-pub enum Value<B: Backend> {
+pub enum Value<B> {
     /// No value.
     #[default]
     None,
-    /// An integer.
-    Int(i64),
+    /// An integer of any width and sign.
+    Int(i128),
     /// A float.
     Float(#[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))] f64),
     /// A truth value.
@@ -54,7 +59,7 @@ impl<B: Backend> Value<B> {
     }
 
     accessors! {
-        as_int -> i64, "an int": Self::Int(value) => *value;
+        as_int -> i128, "an int": Self::Int(value) => *value;
         as_float -> f64, "a float": Self::Float(value) => *value;
         as_bool -> bool, "a bool": Self::Bool(value) => *value;
         as_tensor -> &AnyTensor<B>, "a tensor": Self::Tensor(tensor) => tensor;
@@ -85,9 +90,15 @@ impl<B: Backend> Clone for Value<B> {
     }
 }
 
+impl<B> fmt::Debug for Value<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Value({self})")
+    }
+}
+
 /// Describes the value for a message, as in `the int 3` or `a tensor f32[2, 3]`. It reads nothing from a device.
-impl<B: Backend> std::fmt::Display for Value<B> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl<B> fmt::Display for Value<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::None => f.write_str("no value"),
             Self::Int(value) => write!(f, "the int {value}"),
@@ -99,19 +110,27 @@ impl<B: Backend> std::fmt::Display for Value<B> {
     }
 }
 
+impl<B> From<Scalar> for Value<B> {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Bool(value) => Self::Bool(value),
+            Scalar::Int(value) => Self::Int(value),
+            Scalar::Float(value) => Self::Float(value),
+        }
+    }
+}
+
 macro_rules! value_from {
-    ($variant:ident: $($type:ty),+) => {$(
-        impl<B: Backend> From<$type> for Value<B> {
+    ($($type:ty),+) => {$(
+        impl<B> From<$type> for Value<B> {
             fn from(value: $type) -> Self {
-                Self::$variant(value.into())
+                Scalar::from(value).into()
             }
         }
     )+};
 }
 
-value_from!(Int: u8, u16, u32, i8, i16, i32, i64);
-value_from!(Float: f32, f64);
-value_from!(Bool: bool);
+value_from!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f16, bf16, f32, f64);
 
 impl<B: Backend, const D: usize, K: TensorKind> From<Tensor<B, D, K>> for Value<B> {
     fn from(tensor: Tensor<B, D, K>) -> Self {
@@ -131,7 +150,7 @@ impl<B: Backend, const D: usize, K: TensorKind> From<Vec<Tensor<B, D, K>>> for V
     }
 }
 
-impl<B: Backend, T: Into<Self>> From<Option<T>> for Value<B> {
+impl<B, T: Into<Self>> From<Option<T>> for Value<B> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::None, Into::into)
     }

@@ -1,6 +1,7 @@
 //! Ocelli's GPU kernels, written once for every CubeCL runtime.
 //!
-//! Programs use `ocelli-wgpu` or `ocelli-cuda`, which open a device and wrap the [`Gpu`] of this crate.
+//! Programs use `ocelli-wgpu` or `ocelli-cuda`, which open a device and wrap the [`Gpu`] of this crate. It is
+//! their shared inside, and **has no stable API**: they depend on its exact version.
 //!
 //! Every kernel works on 32-bit words, because WGSL has no narrower type: see [`Buffer`]. Kernels keep within the
 //! limits that WebGPU guarantees: 256 units to a cube, 16 KiB of shared memory, and 7 buffers beside the scalars.

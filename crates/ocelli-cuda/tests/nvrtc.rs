@@ -62,12 +62,12 @@ fn tensor_operations(device: &Device<Gpu>, dtype: DType) -> Result<()> {
     let x = Tensor::<_, 2, AnyKind>::zeros([3, 20_000], dtype, device)?;
     let mask = x.greater(&x)?;
     for to in [DType::Bool, DType::I8, DType::U32, DType::I64, DType::F16, DType::BF16, DType::F64] {
-        x.cast_to::<AnyKind>(to)?;
+        let _ = x.cast_to::<AnyKind>(to)?;
     }
-    mask.if_else(&x, &x)?;
-    x.sort(1, SortOrder::Ascending)?;
-    Tensor::concat([&x, &x], 0)?.resize([2, 2], Interpolation::Nearest)?;
-    x.contiguous()?;
+    let _ = mask.if_else(&x, &x)?;
+    let _ = x.sort(1, SortOrder::Ascending)?;
+    let _ = Tensor::concat([&x, &x], 0)?.resize([2, 2], Interpolation::Nearest)?;
+    let _ = x.contiguous()?;
     let _ = (x.sum()?, x.mean()?, x.min()?, x.argmax()?);
     if dtype == DType::Bool {
         let _ = (mask.not()?, mask.nonzero_padded(5)?, mask.slice(1, ..5)?.nonzero_padded(5)?);
@@ -91,9 +91,9 @@ fn arithmetic<K: Numeric>(x: &Tensor<Gpu, 2, K>) -> Result<()> {
 /// Calls every image operation that takes this dtype.
 fn image_operations(device: &Device<Gpu>, dtype: DType) -> Result<()> {
     let image = Tensor::<_, 2, AnyKind>::zeros([40, 301], dtype, device)?;
-    image.gradient(StructuringElement::disk(2), MorphOptions::default())?;
+    let _ = image.gradient(StructuringElement::disk(2), MorphOptions::default())?;
     if dtype.is_int() {
-        image.typed::<2, Int>()?.connected_components(Connectivity::Eight)?;
+        let _ = image.typed::<2, Int>()?.connected_components(Connectivity::Eight)?;
     }
     let mask = image.greater(&image)?;
     let (components, _) = mask.connected_components_with_stats(Connectivity::Eight, StatsOptions::default())?;
@@ -108,7 +108,8 @@ fn image_operations(device: &Device<Gpu>, dtype: DType) -> Result<()> {
 /// Suppresses enough boxes to need every kernel.
 fn box_operations(device: &Device<Gpu>, format: BoxFormat) -> Result<()> {
     let boxes = Tensor::<_, 2>::zeros([20_000, format.columns()], DType::F32, device)?;
-    boxes.nms_padded(&Tensor::<_, 1>::zeros([20_000], DType::F32, device)?, NmsOptions::iou(0.5).format(format))?;
+    let _ =
+        boxes.nms_padded(&Tensor::<_, 1>::zeros([20_000], DType::F32, device)?, NmsOptions::iou(0.5).format(format))?;
     boxes.slice(0, ..3)?.box_iou(&boxes, format).map(drop)
 }
 

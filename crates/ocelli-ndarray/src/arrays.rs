@@ -1,6 +1,6 @@
 //! Conversions between tensors and ndarray's arrays, without a copy where the layout allows it.
 
-use ndarray::{Array, ArrayView, Dim, Dimension, IxDyn, ShapeBuilder, StrideShape};
+use ndarray::{Array, ArrayBase, ArrayView, Data, Dim, Dimension, IxDyn, ShapeBuilder, StrideShape};
 use ocelli_core::{ANY_RANK, Backend, Device, Error, ErrorKind, Layout, Primitive, Result, Tensor, TensorKind};
 
 use crate::Cpu;
@@ -9,7 +9,7 @@ use crate::Cpu;
 pub trait IntoTensor<const D: usize, K>: Sealed {
     /// The array as a tensor on `device`.
     ///
-    /// On the CPU, an owned array keeps its memory and its layout. A view is copied once.
+    /// On the CPU, an owned array keeps its memory and its layout. A view, or an array that is shared, is copied once.
     ///
     /// ```
     /// use ocelli_ndarray::{Cpu, IntoNdarray, IntoTensor, ndarray::array};
@@ -51,23 +51,17 @@ pub trait AsNdarray: IntoNdarray {
 
 pub trait Sealed {}
 
-impl<E, I> Sealed for Array<E, I> {}
-impl<E, I> Sealed for ArrayView<'_, E, I> {}
+impl<S: Data, I> Sealed for ArrayBase<S, I> {}
 impl<B, const D: usize, K> Sealed for Tensor<B, D, K> {}
 
 macro_rules! ranks {
     ($($rank:expr => $dim:ty),+) => {$(
-        impl<E: Primitive<Kind: TensorKind>> IntoTensor<{ $rank }, E::Kind> for Array<E, $dim> {
+        impl<E: Primitive<Kind: TensorKind>, S: Data<Elem = E>> IntoTensor<{ $rank }, E::Kind> for ArrayBase<S, $dim> {
             fn into_tensor<B: Backend>(self, device: &Device<B>) -> Result<Tensor<B, { $rank }, E::Kind>> {
-                let (shape, strides) = (self.shape().to_vec(), self.strides().to_vec());
-                let (values, offset) = self.into_raw_vec_and_offset();
+                let array = self.into_owned();
+                let (shape, strides) = (array.shape().to_vec(), array.strides().to_vec());
+                let (values, offset) = array.into_raw_vec_and_offset();
                 Tensor::from_strided(values.into(), Layout::new(&shape, &strides, offset.unwrap_or(0))?, device)
-            }
-        }
-
-        impl<E: Primitive<Kind: TensorKind>> IntoTensor<{ $rank }, E::Kind> for ArrayView<'_, E, $dim> {
-            fn into_tensor<B: Backend>(self, device: &Device<B>) -> Result<Tensor<B, { $rank }, E::Kind>> {
-                self.to_owned().into_tensor(device)
             }
         }
 
@@ -155,6 +149,23 @@ mod tests {
         let doubled = Tensor::arange(0, 20_000, 1, &Cpu::device()?)?.mul(2)?;
         let address = doubled.as_ndarray::<i32>()?.as_ptr();
         assert_eq!(doubled.into_ndarray::<i32>()?.as_ptr(), address);
+        Ok(())
+    }
+
+    #[test]
+    fn a_shared_array_is_copied_only_while_it_is_shared() -> Result<()> {
+        let (device, shared) = (Cpu::device()?, ndarray::rcarr1(&[1u16, 2]));
+        let address = shared.as_ptr();
+        assert_eq!(shared.clone().into_tensor(&device)?.as_ndarray::<u16>()?, shared);
+        assert_eq!(shared.into_tensor(&device)?.as_ndarray::<u16>()?.as_ptr(), address);
+        Ok(())
+    }
+
+    #[test]
+    fn another_dtype_is_refused() -> Result<()> {
+        let ints = Tensor::arange(0, 2, 1, &Cpu::device()?)?;
+        assert_eq!(ints.as_ndarray::<u32>().unwrap_err().kind(), ErrorKind::DType);
+        assert_eq!(ints.into_ndarray::<f32>().unwrap_err().kind(), ErrorKind::DType);
         Ok(())
     }
 

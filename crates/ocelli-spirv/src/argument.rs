@@ -14,6 +14,7 @@ const MAX_FIELDS: usize = 1024;
 
 /// What a [`Binding`] takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Argument {
     /// A dense, row-major tensor: for a storage buffer, and for a uniform that holds arrays or matrices.
     Tensor(TensorForm),
@@ -37,6 +38,7 @@ pub struct TensorForm {
 
 /// What a [`TensorForm`] asks of a shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ShapeRule {
     /// Nothing: the buffer sees the elements in row-major order.
     Any,
@@ -62,6 +64,7 @@ pub struct Field {
 /// The numbers that tensors hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum ScalarType {
     U8,
     U16,

@@ -5,7 +5,7 @@ use ocelli_core::{Device, Dyn, Error, ErrorKind, Result};
 pub use ocelli_cuda::Cuda;
 use ocelli_ndarray::Cpu;
 #[cfg(feature = "wgpu")]
-pub use ocelli_wgpu::{Kernel, KernelSource, Wgpu, WgpuTensor};
+pub use ocelli_wgpu::{Kernel, KernelSource, Wgpu, WgpuTensor, wgpu};
 
 /// The names that [`open`] and [`devices`] know, whether or not this build has their backends.
 pub const BACKENDS: &[&str] = &["cpu", "wgpu", "cuda"];

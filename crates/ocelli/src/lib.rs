@@ -29,20 +29,27 @@
 
 mod devices;
 #[cfg(feature = "image")]
-pub mod image;
+mod images;
 
 pub use devices::*;
 pub use ocelli_core::*;
 pub use ocelli_ndarray::{AsNdarray, Cpu, IntoNdarray, IntoTensor, SimdLevel, ndarray};
+#[cfg(feature = "image")]
+pub use {image, images::ImageTensor};
 
 /// What most programs need, for `use ocelli::prelude::*`.
 pub mod prelude {
     pub use ocelli_core::{
         Backend, Bool, Border, BoxFormat, Channels, Components, ConnectedComponents, Connectivity, DType, Device,
-        Float, Int, Interpolation, MorphOptions, Morphology, Nms, NmsOptions, Result, SortOrder, StatsOptions,
-        StructuringElement, Tensor, VisionBackend,
+        Float, Int, Interpolation, MorphOptions, Morphology, Nms, NmsOptions, Result, Selection, SortOrder, Stats,
+        StatsOptions, StructuringElement, Tensor, VisionBackend,
     };
     pub use ocelli_ndarray::{AsNdarray, Cpu, IntoNdarray, IntoTensor};
+
+    #[cfg(feature = "image")]
+    pub use crate::ImageTensor;
+    #[cfg(feature = "wgpu")]
+    pub use crate::WgpuTensor;
 }
 
 /// Compiles the README's code.

@@ -92,7 +92,7 @@ fn sizes(cases: &mut Cases, draw: &Draw, dtype: DType) {
     for border in BORDERS {
         // An element that is larger than the image, and one that lies wholly to one side.
         let options = MorphOptions::default().border(border);
-        cases.dense(&call(Erode, Cross([9, 14]), options.clone()), inputs![image(draw, dtype, &[3, 4], true, 6)]);
+        cases.dense(&call(Erode, Cross([9, 14]), options), inputs![image(draw, dtype, &[3, 4], true, 6)]);
         let aside = call(Dilate, Rect([3, 4]), options.anchor([2, 0]));
         cases.dense(&aside, inputs![image(draw, dtype, &[7, 33], false, 12)]);
     }

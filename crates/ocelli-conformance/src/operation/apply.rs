@@ -34,7 +34,7 @@ impl Inputs<'_> {
 
     fn number(&self, index: usize) -> Result<Scalar> {
         match *self.value(index)? {
-            Value::Int(value) => Ok(value.into()),
+            Value::Int(value) => Ok(Scalar::Int(value)),
             Value::Bool(value) => Ok(value.into()),
             ref other => other.as_float().map(Scalar::from),
         }
@@ -115,7 +115,7 @@ impl Operation {
         }
         macro_rules! morph {
             ($morph:expr, $method:ident, $from_quantized:expr) => {{
-                let (element, options) = ($morph.element(inputs)?, $morph.options.clone());
+                let (element, options) = ($morph.element(inputs)?, $morph.options);
                 match &$morph.scales {
                     None => one(x.$method(element, options)),
                     Some(scales) => one(inputs.quantized(0, scales)?.$method(element, options).map($from_quantized)),

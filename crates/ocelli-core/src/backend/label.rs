@@ -3,7 +3,7 @@
 use crate::Connectivity;
 
 /// How to label.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LabelSpec {
     /// Which elements are neighbours. With 4 or 8, `D` is 1.
@@ -13,7 +13,7 @@ pub struct LabelSpec {
 }
 
 /// Which statistics to take. Areas are always taken.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StatsSpec {
     /// The rows per image, at least 1. With `None`, the backend takes the greatest count of any image, or 1.
@@ -25,7 +25,7 @@ pub struct StatsSpec {
 }
 
 /// The result of labelling.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Labels<Buffer> {
     /// `i32` `[N, D, H, W]`: 0 for the background, and 1..=count in row-major order of each component's first element.
     pub labels: Buffer,
@@ -36,7 +36,7 @@ pub struct Labels<Buffer> {
 }
 
 /// Statistics with a row per label, from label 1 up. The rows of absent labels are all zero.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StatsColumns<Buffer> {
     /// The rows per image.
     pub capacity: usize,

@@ -11,6 +11,11 @@
 //!
 //! Inputs may have any offset and any strides, zero and negative ones too. Outputs are dense and row-major, start at
 //! element 0 of their buffer, and may be followed by spare elements. Buffers are never written after they are returned.
+//!
+//! # Later releases
+//!
+//! They add methods that decline by default, and variants to [`Op`], [`DType`] and the enums inside specs. Decline in
+//! each `_` arm, and the host computes what is new. No spec and no variant of `Op` gains a field that changes a result.
 
 mod label;
 mod morph;
@@ -165,3 +170,5 @@ impl fmt::Display for Stop {
         }
     }
 }
+
+impl std::error::Error for Stop {}

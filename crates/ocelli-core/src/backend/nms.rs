@@ -22,6 +22,14 @@ impl<'a, Buffer> NmsInput<'a, Buffer> {
     }
 }
 
+impl<Buffer> Clone for NmsInput<'_, Buffer> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Buffer> Copy for NmsInput<'_, Buffer> {}
+
 /// How to suppress. The thresholds are already rounded to the boxes' dtype.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -39,7 +47,7 @@ pub struct NmsSpec {
 }
 
 /// The result of suppression.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Kept<Buffer> {
     /// `i32` `[B, capacity]`: the kept boxes' indices in visiting order, then -1.
     pub indices: Buffer,

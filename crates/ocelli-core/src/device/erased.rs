@@ -1,6 +1,7 @@
 //! Hides a backend's type, so that core is compiled once and a program can choose its backend at run time.
 
 use std::any::Any;
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,6 +25,12 @@ impl Dyn {
     /// The backend as a `B`, which is its own type or `Dyn`.
     pub(crate) fn downcast<B: Backend>(&self) -> Option<&B> {
         self.0.inner().downcast_ref().or_else(|| (self as &dyn Any).downcast_ref())
+    }
+}
+
+impl fmt::Debug for Dyn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Dyn({})", self.info())
     }
 }
 

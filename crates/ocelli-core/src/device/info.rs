@@ -38,6 +38,7 @@ macro_rules! counters {
     ($($(#[$doc:meta])* $field:ident,)+) => {
         /// A device's running totals. The difference of two readings shows what the calls between them cost.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
         #[non_exhaustive]
         pub struct Counters {
             $($(#[$doc])* pub $field: u64,)+

@@ -6,6 +6,7 @@ mod info;
 mod raw;
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use crate::{HostData, Result};
 
 /// What happens when a backend declines an operation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum FallbackPolicy {
     /// Download the inputs, compute on the host and upload the result.
@@ -108,6 +110,7 @@ assert_eq!(device.counters().since(before).downloads, 0);
 let any: Device<Dyn> = device.erase();
 assert_eq!(any.downcast::<Reference>()?, device);
 ")]
+    #[must_use]
     pub fn erase(&self) -> Device<Dyn> {
         Device::from_raw(self.raw.clone())
     }
@@ -136,8 +139,14 @@ impl<B, Other> PartialEq<Device<Other>> for Device<B> {
 
 impl<B> Eq for Device<B> {}
 
-impl<B: Backend> fmt::Debug for Device<B> {
+impl<B> Hash for Device<B> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.raw).hash(state);
+    }
+}
+
+impl<B> fmt::Debug for Device<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Device({})", self.info())
+        write!(f, "Device({})", self.raw.backend.info())
     }
 }

@@ -16,13 +16,15 @@ use crate::{Bool, DType, Float, Int, Result, SortOrder, Tensor, TensorKind};
 /// Results with a value per component are `[N, max_count]`: a single image is a batch of one, column `i` is label
 /// `i + 1`, and the columns past an image's count are zero. To size them, [`max_count`](Self::max_count) is read back
 /// once; nothing else is.
-#[derive(Debug)]
-pub struct Components<B: Backend, const D: usize> {
+#[must_use]
+pub struct Components<B, const D: usize> {
     labels: Tensor<B, D, Int>,
     counts: Tensor<B, 1, Int>,
     spatial_rank: usize,
     max_count: OnceLock<usize>,
 }
+
+clone_and_debug!(Components<B, D> { labels, counts, spatial_rank, max_count });
 
 macro_rules! label_folds {
     ($($(#[$doc:meta])* $name:ident: $op:ident => $kind:ty, $read:ty, $output:literal;)+) => {$(
@@ -215,10 +217,4 @@ assert_eq!(components.clear_border()?.labels().to_vec::<i32>()?, [0, 0, 0, 0, 1,
 /// Puts a column for label 0 before a mask `[N, max_count]`.
 pub(super) fn with_background(mask: &RawTensor, background: bool) -> Result<RawTensor> {
     RawTensor::concat(&[&mask.filled(&[mask.shape()[0], 1], DType::Bool, background)?, mask], 1)
-}
-
-impl<B: Backend, const D: usize> Clone for Components<B, D> {
-    fn clone(&self) -> Self {
-        Self { labels: self.labels.clone(), counts: self.counts.clone(), max_count: self.max_count.clone(), ..*self }
-    }
 }

@@ -18,6 +18,10 @@ use crate::{Bool, DType, Int, Result, Tensor};
 ///
 /// In a Bool tensor, neighbours join when both are true. In an Int tensor, they join when they are equal and not 0.
 /// Connectivity 4 or 8 takes `[H, W]` or a batch `[N, H, W]`; 6, 18 or 26 takes `[D, H, W]` or `[N, D, H, W]`.
+///
+/// # Errors
+///
+/// [As for any operation](Tensor#errors): `Shape` for any other rank, and `InvalidArgument` for a capacity of 0.
 pub trait ConnectedComponents<B: Backend, const D: usize>: Labelled {
     /// Numbers each image's components from 1, in row-major order of their first elements. Nothing is read back.
     #[doc = example!("
@@ -49,7 +53,7 @@ assert_eq!(stats.to_vec()?.iter().map(|component| component.area).collect::<Vec<
 }
 
 /// Seals [`ConnectedComponents`].
-pub trait Labelled {
+pub(crate) trait Labelled {
     fn image(&self) -> &RawTensor;
 }
 

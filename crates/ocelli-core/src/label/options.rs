@@ -5,6 +5,8 @@ use crate::error::bail;
 use crate::{Error, Result};
 
 /// Which elements are neighbours, and thereby whether the last two or the last three axes are one image.
+///
+/// The set is closed: [`spatial_rank`](Self::spatial_rank) and [`max_steps`](Self::max_steps) describe each in full.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Connectivity {
@@ -57,7 +59,7 @@ impl TryFrom<u32> for Connectivity {
 
 /// Which statistics to take. The default is all of them, for every component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[must_use]
 pub struct StatsOptions {
     bounds: bool,

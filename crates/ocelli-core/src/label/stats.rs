@@ -9,13 +9,15 @@ use crate::{DType, Int, Layout, Result, Tensor};
 /// The statistics of each image's components, as columns on the device.
 ///
 /// A single image is a batch of one. Row `i` is label `i + 1`, and the rows past an image's count are zero.
-#[derive(Debug)]
-pub struct Stats<B: Backend> {
+#[must_use]
+pub struct Stats<B> {
     counts: Tensor<B, 1, Int>,
     area: Tensor<B, 2, Int>,
     bounds: Option<Tensor<B, 3, Int>>,
     sums: Option<Tensor<B, 3, Int>>,
 }
+
+clone_and_debug!(Stats<B> { counts, area, bounds, sums });
 
 /// One component's statistics on the host.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -147,16 +149,5 @@ impl<B: Backend> Stats<B> {
             }
             Ok(rows)
         })
-    }
-}
-
-impl<B: Backend> Clone for Stats<B> {
-    fn clone(&self) -> Self {
-        Self {
-            counts: self.counts.clone(),
-            area: self.area.clone(),
-            bounds: self.bounds.clone(),
-            sums: self.sums.clone(),
-        }
     }
 }

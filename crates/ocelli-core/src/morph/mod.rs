@@ -34,6 +34,12 @@ macro_rules! operations {
 /// and hold input values or the border value unchanged. A NaN under the element gives NaN.
 ///
 /// In the differences, integers saturate, and for Bool `a - b` is `a & !b`.
+///
+/// # Errors
+///
+/// [As for any operation](Tensor#errors): `Shape` for any other rank, or where the channel axis is in doubt;
+/// `InvalidArgument` for an element without a cell, an anchor outside it, or a value for a border that takes none; and
+/// `DType` for a border value that does not fit.
 pub trait Morphology: Morph<Self::Difference> {
     /// The result of a difference: the tensor's own type, or floats for a quantized one.
     type Difference;
@@ -57,7 +63,7 @@ pub trait Morphology: Morph<Self::Difference> {
 }
 
 /// Seals [`Morphology`], and does its work.
-pub trait Morph<Output>: Sized {
+pub(crate) trait Morph<Output>: Sized {
     fn filter(&self, filter: Filter, element: &StructuringElement, options: &MorphOptions) -> Result<Self>;
 
     fn difference(&self, of: Difference, element: &StructuringElement, options: &MorphOptions) -> Result<Output>;

@@ -1,5 +1,7 @@
 //! The options of morphology.
 
+use std::fmt;
+
 use crate::Scalar;
 
 /// What lies outside an image. A pattern repeats as far as the element reaches.
@@ -55,6 +57,7 @@ impl Border {
 /// Where an image's channel axis is. Channels never affect each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Channels {
     /// Before the spatial axes: `[C, H, W]`, a stack `[N, H, W]`, or `[N, C, H, W]`.
     First,
@@ -63,11 +66,11 @@ pub enum Channels {
 }
 
 /// The options of [`Morphology`](crate::Morphology). The default is one pass, centred, whose border cannot win.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[must_use]
 pub struct MorphOptions {
-    pub(super) anchor: Option<Vec<usize>>,
+    pub(super) anchor: Option<Anchor>,
     pub(super) iterations: usize,
     pub(super) border: Border,
     pub(super) border_value: Option<Scalar>,
@@ -84,8 +87,8 @@ impl MorphOptions {
     /// The cell of the element that lies on the output's position, as an index: `[y, x]` or `[z, y, x]`.
     ///
     /// It must lie inside the element's box, but need not be set. The default is `size / 2` on each axis.
-    pub fn anchor(self, index: impl Into<Vec<usize>>) -> Self {
-        Self { anchor: Some(index.into()), ..self }
+    pub fn anchor(self, index: impl AsRef<[usize]>) -> Self {
+        Self { anchor: Some(Anchor::new(index.as_ref())), ..self }
     }
 
     /// How many times each erosion and each dilation is applied, each time with its own border.
@@ -109,5 +112,49 @@ impl MorphOptions {
     /// must say. With a 3-D element, rank 4 is a batch of volumes unless this says `Last`, and rank 5 is `Last`.
     pub fn channels(self, channels: Channels) -> Self {
         Self { channels: Some(channels), ..self }
+    }
+}
+
+/// An index into an element, held inline so that the options are `Copy`.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(from = "Vec<usize>", into = "Vec<usize>")
+)]
+pub(super) struct Anchor {
+    /// One more than an element has axes, so that an index that is too long stays so when it is cut.
+    coordinates: [usize; 4],
+    len: usize,
+}
+
+impl Anchor {
+    fn new(index: &[usize]) -> Self {
+        let coordinates = std::array::from_fn(|axis| index.get(axis).copied().unwrap_or(0));
+        Self { coordinates, len: index.len().min(coordinates.len()) }
+    }
+
+    pub(super) fn index(&self) -> &[usize] {
+        &self.coordinates[..self.len]
+    }
+}
+
+impl fmt::Debug for Anchor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.index().fmt(f)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl From<Vec<usize>> for Anchor {
+    fn from(index: Vec<usize>) -> Self {
+        Self::new(&index)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl From<Anchor> for Vec<usize> {
+    fn from(anchor: Anchor) -> Self {
+        anchor.index().into()
     }
 }

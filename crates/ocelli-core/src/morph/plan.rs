@@ -1,5 +1,6 @@
 //! Turns a morphological operation into passes over `[N, D, H, W, C]`, and runs them.
 
+use super::options::Anchor;
 use super::{Border, Channels, MorphOptions, StructuringElement};
 use crate::backend::{BinaryOp, Chord, Extremum, Footprint, MorphSpec};
 use crate::error::{bail, ensure};
@@ -9,7 +10,7 @@ use crate::{Result, Scalar};
 
 /// An operation whose result has the input's values.
 #[derive(Clone, Copy)]
-pub enum Filter {
+pub(crate) enum Filter {
     Erode,
     Dilate,
     Open,
@@ -17,7 +18,7 @@ pub enum Filter {
 }
 
 /// An operation that subtracts one image from another; `None` stands for the input.
-pub type Difference = [Option<Filter>; 2];
+pub(crate) type Difference = [Option<Filter>; 2];
 
 /// The longest last axis that is taken for channels without being told: RGBA.
 const MAX_ASSUMED_CHANNELS: usize = 4;
@@ -101,7 +102,7 @@ impl<'a> Plan<'a> {
 
 fn anchor(element: &StructuringElement, options: &MorphOptions) -> Result<[usize; 3]> {
     let (mut anchor, shape) = (element.size.map(|side| side / 2), element.shape());
-    if let Some(given) = &options.anchor {
+    if let Some(given) = options.anchor.as_ref().map(Anchor::index) {
         let inside = given.len() == shape.len() && given.iter().zip(shape).all(|(index, side)| index < side);
         ensure!(inside, InvalidArgument, "the anchor {given:?} is not inside the element {shape:?}");
         anchor[3 - given.len()..].copy_from_slice(given);

@@ -24,7 +24,7 @@ impl<B: Backend, const D: usize> Morph<Tensor<B, D>> for Quantized<B, D> {
             Some(stored) if stored.iter().any(|&value| value != stored[0]) => {
                 return self.dequantize()?.filter(filter, element, options)?.quantize(quantization);
             }
-            Some(&[stored, ..]) => values.filter(filter, element, &options.clone().border_value(stored))?,
+            Some(&[stored, ..]) => values.filter(filter, element, &options.border_value(stored))?,
             _ => values.filter(filter, element, options)?,
         };
         Self::new(filtered, quantization.clone())

@@ -18,7 +18,7 @@ use crate::{Float, Int, Quantized, Result, Tensor};
 pub trait Real<B>: Widen {}
 
 /// Seals [`Real`].
-pub trait Widen {
+pub(crate) trait Widen {
     /// The values as `f32` or `f64`.
     fn widen(&self) -> Result<RawTensor>;
 }
@@ -43,6 +43,11 @@ impl<B: Backend, const D: usize> Widen for Quantized<B, D> {
 /// Boxes are visited by falling score, the lower index first on a tie. A box is kept unless a kept box of its class
 /// has an IoU greater than the threshold with it. A NaN score or a non-finite coordinate drops a box; a box without
 /// area is kept and suppresses nothing.
+///
+/// # Errors
+///
+/// [As for any operation](Tensor#errors): `Shape` unless each box has its format's columns, a score and any class, and
+/// `InvalidArgument` for an IoU threshold outside 0..=1 or a NaN threshold.
 pub trait Nms<B: Backend>: Real<B> {
     /// The kept boxes' `i32` indices, in visiting order. Their count is read back.
     #[doc = example!("
@@ -107,11 +112,13 @@ impl<B: Backend, const D: usize> Nms<B> for Tensor<B, D, Float> {}
 impl<B: Backend, const D: usize> Nms<B> for Quantized<B, D> {}
 
 /// The boxes kept in each image, on the device. A single image is a batch of one.
-#[derive(Debug)]
-pub struct Selection<B: Backend> {
+#[must_use]
+pub struct Selection<B> {
     indices: Tensor<B, 2, Int>,
     counts: Tensor<B, 1, Int>,
 }
+
+clone_and_debug!(Selection<B> { indices, counts });
 
 impl<B: Backend> Selection<B> {
     fn new(kept: Suppressed) -> Self {
@@ -135,11 +142,5 @@ impl<B: Backend> Selection<B> {
         let indices = self.indices.slice(1, ..used)?.to_vec::<i32>()?;
         let row = |(image, &count)| indices[image * used..][..count].iter().map(|&index| index as usize).collect();
         Ok(counts.iter().enumerate().map(row).collect())
-    }
-}
-
-impl<B: Backend> Clone for Selection<B> {
-    fn clone(&self) -> Self {
-        Self { indices: self.indices.clone(), counts: self.counts.clone() }
     }
 }

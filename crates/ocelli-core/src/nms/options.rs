@@ -25,7 +25,7 @@ impl BoxFormat {
 
 /// The options of [`Nms`](crate::Nms). The default is an IoU threshold of 0.5, `xyxy` boxes, and no filter or limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[must_use]
 pub struct NmsOptions {
     pub(super) iou: f64,

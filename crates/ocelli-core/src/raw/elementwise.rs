@@ -7,7 +7,7 @@ use crate::{DType, HostData, Layout, Result, Scalar};
 
 /// An operand without its static types.
 #[derive(Clone, Copy)]
-pub enum Argument<'a> {
+pub(crate) enum Argument<'a> {
     Tensor(&'a RawTensor),
     Scalar(Scalar),
 }

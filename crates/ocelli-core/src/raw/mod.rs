@@ -7,7 +7,7 @@ mod reduce;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-pub use elementwise::Argument;
+pub(crate) use elementwise::Argument;
 
 use crate::backend::{Backend, DynBuffer, Op, View};
 use crate::device::RawDevice;
@@ -20,7 +20,7 @@ use crate::{DType, HostData, Layout, Result, Scalar};
 
 /// A view of a shared buffer. It displays as its dtype and shape, as in `f32[2, 3]`.
 #[derive(Clone)]
-pub struct RawTensor {
+pub(crate) struct RawTensor {
     pub(crate) device: Arc<RawDevice>,
     pub(crate) buffer: DynBuffer,
     pub(crate) dtype: DType,

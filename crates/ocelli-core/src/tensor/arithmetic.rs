@@ -15,7 +15,7 @@ use crate::{DType, Float, Numeric, Result, Scalar, TensorKind};
 pub trait Operand<B, K>: AsArgument {}
 
 /// Seals [`Operand`].
-pub trait AsArgument {
+pub(crate) trait AsArgument {
     fn as_argument(&self) -> Argument<'_>;
 }
 

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::Tensor;
+use crate::Result;
 use crate::backend::Backend;
 use crate::dtype::each_dtype;
 use crate::raw::RawTensor;
-use crate::{Result, TensorKind};
 
 /// A tensor with more elements is elided.
 const MAX_WHOLE: usize = 256;
@@ -14,9 +14,9 @@ const MAX_WHOLE: usize = 256;
 const EDGE: usize = 3;
 
 /// Shows the dtype, shape and device, and reads nothing.
-impl<B: Backend, const D: usize, K: TensorKind> fmt::Debug for Tensor<B, D, K> {
+impl<B, const D: usize, K> fmt::Debug for Tensor<B, D, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Tensor({} on {})", self.raw, self.device().info())
+        write!(f, "Tensor({} on {})", self.raw, self.raw.device.backend.info())
     }
 }
 
@@ -25,7 +25,7 @@ impl<B: Backend, const D: usize, K: TensorKind> fmt::Debug for Tensor<B, D, K> {
 let x = Tensor::arange(0, 1000, 1, &device)?;
 assert_eq!(x.to_string(), "[  0,   1,   2, ..., 997, 998, 999] i32[1000]");
 "#)]
-impl<B: Backend, const D: usize, K: TensorKind> fmt::Display for Tensor<B, D, K> {
+impl<B, const D: usize, K> fmt::Display for Tensor<B, D, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let raw = &self.raw;
         match Cells::read(raw, raw.layout.len() > MAX_WHOLE, f.precision()) {

@@ -20,8 +20,7 @@ pub use resize::Interpolation;
 use crate::backend::{Backend, View};
 use crate::error::{ensure, named};
 use crate::raw::RawTensor;
-use crate::sealed::Sealed;
-use crate::{AnyKind, DType, Device, Dyn, Float, Layout, Result, TensorKind};
+use crate::{AnyKind, DType, Device, Dyn, Float, Layout, Result, Sealed, TensorKind};
 
 /// The rank `D` of a [`Tensor`] whose rank is known only at run time.
 pub const ANY_RANK: usize = usize::MAX;
@@ -39,6 +38,21 @@ let image = Tensor::from_vec(vec![0u8, 200, 90, 255], [2, 2], &device)?;
 let bright = image.greater(127)?;
 assert_eq!(bright.sum()?.item::<usize>()?, 2);
 ")]
+///
+/// # Errors
+///
+/// Bad input is an [`Error`](crate::Error) that names the operation and the operands, and never a panic. Any operation
+/// can fail with these [kinds](crate::ErrorKind), so a method states only what is particular to it.
+///
+/// | kind | when |
+/// |---|---|
+/// | `Shape` | A rank, shape or axis does not fit the operation, the other operand or the result's type. |
+/// | `DType` | The operands' dtypes differ, or a number does not fit the dtype. |
+/// | `DeviceMismatch` | The operands are on different devices. |
+/// | `Limit`, `OutOfMemory` | An input or the result is past the [limits](crate::limits), or the memory is refused. |
+/// | `Declined` | The backend lacks the operation, and the device [denies](crate::FallbackPolicy::Deny) fallback. |
+/// | `Backend` | The device failed. One that queues work may report this at a later read. |
+#[must_use = "tensors are immutable, so an operation returns a new one"]
 pub struct Tensor<B, const D: usize, K = Float> {
     pub(crate) raw: RawTensor,
     types: PhantomData<fn() -> (B, K)>,

@@ -92,7 +92,7 @@ fn a_warning_comes_once_for_each_operation() -> Result<()> {
     log::set_max_level(log::LevelFilter::Warn);
 
     let x = four_numbers(FallbackPolicy::Warn);
-    x.abs()?.abs()?.neg()?;
+    let _ = x.abs()?.abs()?.neg()?;
     assert_eq!(x.device().counters().fallbacks, 3);
     let warnings = RECORDER.0.lock().unwrap();
     assert!(matches!(&warnings[..], [abs, neg] if abs.contains("Abs") && neg.contains("Neg")), "{warnings:?}");
@@ -112,8 +112,10 @@ fn an_erased_device_shares_buffers_and_counters() -> Result<()> {
 
 #[test]
 fn handles_cross_threads() {
-    fn shareable<T: Send + Sync + Clone>() {}
-    shareable::<(Device<Dyn>, AnyTensor<Dyn>, Components<Dyn, 2>, Stats<Dyn>, Selection<Dyn>, Value<Dyn>, Error)>();
+    fn shareable<T: Send + Sync + Clone + std::fmt::Debug + 'static>() {}
+    // `Sparse` itself is neither `Clone` nor `Debug`.
+    shareable::<(Device<Sparse>, AnyTensor<Sparse>, ComplexTensor<Sparse, 1>, Quantized<Sparse, 2>, Value<Sparse>)>();
+    shareable::<(Components<Sparse, 2>, Stats<Sparse>, Selection<Sparse>, StructuringElement, HostData, Error)>();
     let x = four_numbers(FallbackPolicy::Allow);
     std::thread::scope(|scope| {
         for _ in 0..8 {

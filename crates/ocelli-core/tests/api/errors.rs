@@ -102,6 +102,7 @@ fn morphology_names_what_is_wrong() {
     refused(image.erode(mask([3, 3]), options()), InvalidArgument, &["erode:", "no set cell"]);
     refused(image.dilate(StructuringElement::rect([0, 3]), options()), InvalidArgument, &["dilate:", "no set cell"]);
     refused(image.open(&disk, options().anchor([0, 3])), InvalidArgument, &["open:", "[0, 3]", "[3, 3]"]);
+    refused(image.open(&disk, options().anchor([0; 9])), InvalidArgument, &["open:", "anchor", "[3, 3]"]);
     refused(image.close(&disk, options().border_value(-1)), WrongDType, &["border value -1 does not fit u8"]);
     refused(image.erode(&disk, options().border(Border::Wrap).border_value(1)), InvalidArgument, &["Wrap"]);
     refused(image.tophat(StructuringElement::ball(1), options()), Shape, &["tophat:", "3-D element", "u8[4, 4]"]);
@@ -129,7 +130,7 @@ fn quantization_names_what_is_wrong() -> Result<()> {
     let by_row = Quantization::per_channel(DType::U8, 0, &[0.5, 2.0], &[0, 0])?;
     refused(floats([3, 3]).quantize(&by_row), Shape, &["quantize:", "2 channels"]);
     let (disk, options) = (StructuringElement::disk(1), MorphOptions::default());
-    refused(floats([2, 3]).quantize(&by_row)?.erode(&disk, options.clone()), Shape, &["spatial axis 0"]);
+    refused(floats([2, 3]).quantize(&by_row)?.erode(&disk, options), Shape, &["spatial axis 0"]);
     let halves = floats([2, 3]).quantize(&Quantization::per_tensor(DType::U8, 0.5, 0)?)?;
     refused(halves.erode(&disk, options.border_value(0.3)), WrongDType, &["no u8 stands for 0.3"]);
     Ok(())

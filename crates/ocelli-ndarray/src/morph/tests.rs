@@ -37,7 +37,7 @@ impl Case {
 
     fn run<B: Backend>(&self, device: &Device<B>) -> Vec<Scalar> {
         let image = Tensor::<B, 5, AnyKind>::from_data(self.image.clone(), self.shape, device).unwrap();
-        let (element, options) = (&self.element, self.options.clone());
+        let (element, options) = (&self.element, self.options);
         let result = match self.operation {
             0 => image.erode(element, options),
             1 => image.dilate(element, options),

@@ -161,6 +161,7 @@ pub struct Image {
 
 /// A count that a module gives by id, such as an array's length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Constant {
     /// A plain number.
     Literal(u64),

@@ -52,7 +52,7 @@ fn a_layout_that_no_tensor_has_is_refused_with_the_reason() {
 fn a_form_admits_only_shapes_that_line_up_with_its_items() {
     let admits = |ty, shape: &[usize]| match argument("storage, read_write", ty).unwrap() {
         Argument::Tensor(form) => form.admits(shape),
-        Argument::Scalars(_) => panic!("a storage buffer takes a tensor"),
+        _ => panic!("a storage buffer takes a tensor"),
     };
     assert!(admits("array<Box>", &[3, 4]) && !admits("array<Box>", &[4, 3]) && !admits("array<Box>", &[12]));
     assert!(admits("array<vec3<f32>>", &[2, 2, 4]) && !admits("array<vec3<f32>>", &[4, 3]));

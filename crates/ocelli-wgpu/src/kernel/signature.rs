@@ -82,6 +82,9 @@ impl Signature {
                     let wants = Wants::Number { scalar: field.scalar, offset: field.offset as usize };
                     Parameter { names, binding, wants }
                 })),
+                other => {
+                    return Err(invalid(format!("{} takes {other}, which wgpu cannot bind", quoted([&*names[0]]))));
+                }
             }
         }
         Ok(signature)
@@ -159,7 +162,7 @@ impl Parameter {
                     return Err(self.refuse(ErrorKind::DeviceMismatch, format!("{given} on another device")));
                 }
                 if !matches!((tensor.dtype(), form.scalar), (DType::Bool, ScalarType::U32))
-                    && tensor.dtype() != dtype(form.scalar)
+                    && tensor.dtype() != dtype(form.scalar)?
                 {
                     return Err(self.refuse(ErrorKind::DType, given));
                 }
@@ -170,7 +173,7 @@ impl Parameter {
                 let layout = Layout::contiguous(shape)
                     .map_err(|cause| self.refuse(cause.kind(), format!("{given}: {cause}")))?;
                 self.check_shape(form, &layout, given, min_bytes)?;
-                *contents = Contents::Output { position, dtype: dtype(form.scalar), layout };
+                *contents = Contents::Output { position, dtype: dtype(form.scalar)?, layout };
             }
             (Wants::Output(_), Given::Value(Value::Tensor(_)), _) => {
                 let got = format!("{given} as an input, which the kernel could overwrite");
@@ -179,11 +182,11 @@ impl Parameter {
             (Wants::Number { scalar, offset }, Given::Value(value), Contents::Bytes(bytes)) => {
                 let number = match *value {
                     Value::Bool(flag) if scalar == ScalarType::U32 => Scalar::from(flag),
-                    Value::Int(number) => number.into(),
+                    Value::Int(number) => Scalar::Int(number),
                     Value::Float(number) => number.into(),
                     _ => return Err(self.refuse(ErrorKind::DType, given)),
                 };
-                let Some(encoded) = encode(number, dtype(scalar)) else {
+                let Some(encoded) = encode(number, dtype(scalar)?) else {
                     return Err(self.refuse(ErrorKind::DType, format!("{given}, which does not fit")));
                 };
                 let place = offset..offset + encoded.len();
@@ -216,8 +219,8 @@ fn encode(number: Scalar, dtype: DType) -> Option<Vec<u8>> {
     match_dtype!(dtype, T in numbers => Some(bytemuck::bytes_of(&number.fit::<T>().ok()?).to_vec()), _ => None)
 }
 
-fn dtype(scalar: ScalarType) -> DType {
-    match scalar {
+fn dtype(scalar: ScalarType) -> Result<DType> {
+    Ok(match scalar {
         ScalarType::U8 => DType::U8,
         ScalarType::U16 => DType::U16,
         ScalarType::U32 => DType::U32,
@@ -230,7 +233,8 @@ fn dtype(scalar: ScalarType) -> DType {
         ScalarType::BF16 => DType::BF16,
         ScalarType::F32 => DType::F32,
         ScalarType::F64 => DType::F64,
-    }
+        _ => return Err(Error::new(ErrorKind::DType, format!("no tensor holds {scalar}"))),
+    })
 }
 
 impl fmt::Display for Wants {

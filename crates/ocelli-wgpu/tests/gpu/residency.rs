@@ -43,7 +43,7 @@ fn a_pipeline_of_fixed_capacity_reads_nothing_until_its_results_are_read() -> Re
 fn a_read_inside_an_operation_is_counted() -> Result<()> {
     let device = fresh_device();
     let mask = Tensor::from_vec(vec![true, false, true], [1, 3], &device)?;
-    mask.connected_components_with_stats(Connectivity::Four, StatsOptions::default())?;
+    let _ = mask.connected_components_with_stats(Connectivity::Four, StatsOptions::default())?;
     let counters = device.counters();
     assert_eq!((counters.downloads, counters.downloaded_bytes), (1, 4));
     Ok(())

@@ -1,6 +1,5 @@
 //! From a stained slide to a table of nuclei, on any backend.
 
-use ocelli::Stats;
 use ocelli::prelude::*;
 
 /// How the optical densities of red, green and blue add up to haematoxylin: the first column of the inverse of the

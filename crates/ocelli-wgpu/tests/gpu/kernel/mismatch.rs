@@ -32,7 +32,7 @@ impl Call {
             ("gain", 2.0.into()),
             ("shift", 1.into()),
         ];
-        kernel.launch(&inputs, [("sums", &[2])], [2, 1, 1]).unwrap();
+        let _ = kernel.launch(&inputs, [("sums", &[2])], [2, 1, 1]).unwrap();
         Self { device, kernel, inputs }
     }
 

@@ -26,7 +26,7 @@ fn assert_filter(oracle: &Device<Dyn>, case: u64, image: &Image<AnyKind>, elemen
     }
     let filter = rng.u8(..6);
     let job = |device: &Device<Dyn>| {
-        let (image, options) = (placed(image, device, case)?, options.clone());
+        let (image, options) = (placed(image, device, case)?, options);
         numbers(&match filter {
             0 | 1 => image.erode(element, options)?,
             2 | 3 => image.dilate(element, options)?,

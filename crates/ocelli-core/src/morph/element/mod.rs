@@ -1,24 +1,33 @@
 //! Structuring elements: the shapes that morphology slides over an image.
 
+#[cfg(feature = "serde")]
+mod stored;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::backend::{Backend, Chord};
 use crate::error::ensure;
 use crate::limits::MAX_ELEMENT_CELLS;
-use crate::sealed::Sealed;
-use crate::{Bool, Result, Tensor};
+use crate::{Bool, Result, Sealed, Tensor};
 
 /// A set of cells in a 2-D or 3-D box. It lives on the host, because backends plan their work from its shape.
 ///
 /// Sizes are in the order of the axes: `[height, width]` or `[depth, height, width]`. An element without a set cell,
-/// or past [`MAX_ELEMENT_CELLS`], is an error where it is used.
+/// or past [`MAX_ELEMENT_CELLS`], is an error where it is used; [`validate`](Self::validate) tells at once. Two
+/// elements are equal if their shapes and cells are.
 #[doc = example!("
 let plus = StructuringElement::disk(1);
 assert_eq!(plus.shape(), [3, 3]);
-assert_eq!(plus.to_vec()?, StructuringElement::cross([3, 3]).to_vec()?);
+assert_eq!(plus, StructuringElement::cross([3, 3]));
 ")]
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(try_from = "stored::Element", into = "stored::Element")
+)]
+#[must_use]
 pub struct StructuringElement {
     /// Depth, height and width.
     pub(super) size: [usize; 3],
@@ -83,14 +92,14 @@ impl StructuringElement {
     /// The true ones of `cells`, which fill a 2-D or 3-D `shape` in row-major order.
     pub fn from_cells(cells: &[bool], shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = shape.as_ref();
-        let boxed = Self::boxed(shape)?;
-        let fills = boxed.size.iter().product::<usize>() == cells.len();
+        let size = Self::box_size(shape)?;
+        let fills = size.iter().product::<usize>() == cells.len();
         ensure!(fills, Shape, "an element of shape {shape:?} does not have {} cells", cells.len());
-        Ok(Self { pattern: Pattern::Cells(cells.into()), ..boxed })
+        Ok(Self { size, rank: shape.len(), pattern: Pattern::Cells(cells.into()) })
     }
 
-    /// The full box of a valid `shape`.
-    fn boxed(shape: &[usize]) -> Result<Self> {
+    /// The depth, height and width of a valid `shape`.
+    fn box_size(shape: &[usize]) -> Result<[usize; 3]> {
         let rank = shape.len();
         ensure!(rank == 2 || rank == 3, Shape, "an element has 2 or 3 axes, not the shape {shape:?}");
         ensure!(!shape.contains(&0), InvalidArgument, "the element {shape:?} has no set cell");
@@ -98,7 +107,7 @@ impl StructuringElement {
         ensure!(cells <= MAX_ELEMENT_CELLS, Limit, "the element {shape:?} has more than {MAX_ELEMENT_CELLS} cells");
         let mut size = [1; 3];
         size[3 - rank..].copy_from_slice(shape);
-        Ok(Self { size, rank, pattern: Pattern::Full })
+        Ok(size)
     }
 
     /// The size of each of the box's two or three axes.
@@ -106,7 +115,21 @@ impl StructuringElement {
         &self.size[3 - self.rank..]
     }
 
-    /// Whether each cell of the box is set, in row-major order.
+    /// Checks that a cell is set and that the box is within the limit, without working out the cells.
+    #[doc = example!("
+assert!(StructuringElement::disk(1000).validate().is_ok());
+assert_eq!(StructuringElement::disk(100_000).validate().unwrap_err().kind(), ErrorKind::Limit);
+")]
+    pub fn validate(&self) -> Result<()> {
+        let shape = self.shape();
+        Self::box_size(shape)?;
+        // Every named shape holds its centre.
+        let has_cell = !matches!(&self.pattern, Pattern::Cells(cells) if !cells.contains(&true));
+        ensure!(has_cell, InvalidArgument, "the element {shape:?} has no set cell");
+        Ok(())
+    }
+
+    /// Whether each cell of the box is set, in row-major order. Fails as [`validate`](Self::validate) does.
     pub fn to_vec(&self) -> Result<Vec<bool>> {
         let (chords, [depth, height, width]) = (self.chords([0; 3])?, self.size);
         let mut cells = vec![false; depth * height * width];
@@ -119,26 +142,23 @@ impl StructuringElement {
 
     /// The runs of set cells, as offsets from `anchor`. Fails if there is none, or the box is too large.
     pub(super) fn chords(&self, anchor: [usize; 3]) -> Result<Vec<Chord>> {
-        let [depth, height, width] = Self::boxed(self.shape())?.size;
+        self.validate()?;
+        let [depth, height, _] = self.size;
         let [anchor_z, anchor_y, anchor_x] = anchor.map(|index| index as isize);
         let mut chords = Vec::new();
         for (z, y) in (0..depth).flat_map(|z| (0..height).map(move |y| (z, y))) {
-            chords.try_reserve(width.div_ceil(2).min(self.most_runs()))?;
             self.runs(z, y, |run| {
                 let (z, y, x) = (z as isize - anchor_z, y as isize - anchor_y, run.start as isize - anchor_x);
+                chords.try_reserve(1)?;
                 chords.push(Chord { z, y, x, width: run.len() });
-            });
+                Ok(())
+            })?;
         }
-        ensure!(!chords.is_empty(), InvalidArgument, "the element {:?} has no set cell", self.shape());
         Ok(chords)
     }
 
-    fn most_runs(&self) -> usize {
-        if matches!(self.pattern, Pattern::Cells(_)) { usize::MAX } else { 1 }
-    }
-
     /// Calls `each` with the runs of set cells in one row.
-    fn runs(&self, z: usize, y: usize, mut each: impl FnMut(Range<usize>)) {
+    fn runs(&self, z: usize, y: usize, mut each: impl FnMut(Range<usize>) -> Result<()>) -> Result<()> {
         let [depth, height, width] = self.size;
         let (row, column) = (height / 2, width / 2);
         let (dz, dy) = (z.abs_diff(depth / 2), y.abs_diff(row));
@@ -158,18 +178,24 @@ impl StructuringElement {
                 let mut x = 0;
                 for run in cells[(z * height + y) * width..][..width].chunk_by(|a, b| a == b) {
                     if run[0] {
-                        each(x..x + run.len());
+                        each(x..x + run.len())?;
                     }
                     x += run.len();
                 }
                 None
             }
         };
-        if let Some(reach) = reach {
-            each(column.saturating_sub(reach)..width.min(column + reach + 1));
-        }
+        reach.map_or(Ok(()), |reach| each(column.saturating_sub(reach)..width.min(column + reach + 1)))
     }
 }
+
+impl PartialEq for StructuringElement {
+    fn eq(&self, other: &Self) -> bool {
+        self.shape() == other.shape() && self.chords([0; 3]).ok() == other.chords([0; 3]).ok()
+    }
+}
+
+impl Eq for StructuringElement {}
 
 /// What can serve as a structuring element: a [`StructuringElement`], or a Bool tensor, which is read back.
 pub trait ToStructuringElement: Sealed {
@@ -187,7 +213,7 @@ impl ToStructuringElement for StructuringElement {
 
 impl<B: Backend, const D: usize> ToStructuringElement for Tensor<B, D, Bool> {
     fn to_structuring_element(&self) -> Result<StructuringElement> {
-        StructuringElement::boxed(self.shape())?;
+        StructuringElement::box_size(self.shape())?;
         StructuringElement::from_cells(self.to_data()?.as_slice()?, self.shape())
     }
 }
