@@ -32,6 +32,8 @@ pub trait Primitive:
 }
 
 /// Seals [`Element`], and moves its values into and out of a buffer.
+///
+/// The methods are `#[inline]` so that a program compiles them only for the types that it uses.
 pub(crate) trait Stored: Sized {
     fn store(values: Vec<Self>) -> Result<HostData>;
 
@@ -88,10 +90,12 @@ macro_rules! primitive {
         }
 
         impl Stored for $type {
+            #[inline]
             fn store(values: Vec<Self>) -> Result<HostData> {
                 Ok(values.into())
             }
 
+            #[inline]
             fn load(data: HostData) -> Result<Vec<Self>> {
                 load_primitive(data)
             }
@@ -125,10 +129,12 @@ macro_rules! pointer_sized {
         element!($type, Int, $dtype, 0, 1);
 
         impl Stored for $type {
+            #[inline]
             fn store(values: Vec<Self>) -> Result<HostData> {
                 Ok(try_collect(values.into_iter().map(|value| value as $stored))?.into())
             }
 
+            #[inline]
             fn load(data: HostData) -> Result<Vec<Self>> {
                 let misfit =
                     |value| Error::new(ErrorKind::DType, format!("{value} does not fit {}", stringify!($type)));
@@ -147,10 +153,12 @@ macro_rules! complex {
         element!(Complex<$part>, Complex<Float>, $dtype, Complex::new(0.0, 0.0), Complex::new(1.0, 0.0));
 
         impl Stored for Complex<$part> {
+            #[inline]
             fn store(values: Vec<Self>) -> Result<HostData> {
                 Ok(try_collect(values.iter().map(|value| [value.re, value.im]))?.into_flattened().into())
             }
 
+            #[inline]
             fn load(data: HostData) -> Result<Vec<Self>> {
                 let parts = load_primitive::<$part>(data)?;
                 try_collect(parts.as_chunks().0.iter().map(|&[re, im]| Complex::new(re, im)))

@@ -46,6 +46,13 @@ impl Error {
         Self(Box::new(Details { kind, operation: None, message: message.into() }))
     }
 
+    /// Out of line, so that a check adds little code to each copy of a generic function.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn formatted(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
+        Self::new(kind, message.to_string())
+    }
+
     /// Names the operation that failed, in place of any inner step named before.
     #[must_use]
     pub fn during(mut self, operation: &'static str) -> Self {
@@ -77,6 +84,7 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 impl From<std::collections::TryReserveError> for Error {
+    #[cold]
     fn from(cause: std::collections::TryReserveError) -> Self {
         Self::new(ErrorKind::OutOfMemory, format!("out of host memory: {cause}"))
     }
@@ -85,7 +93,7 @@ impl From<std::collections::TryReserveError> for Error {
 /// Returns an error of the given kind with a formatted message.
 macro_rules! bail {
     ($kind:ident, $($message:tt)+) => {
-        return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)+)).into())
+        return Err($crate::Error::formatted($crate::ErrorKind::$kind, format_args!($($message)+)).into())
     };
 }
 

@@ -117,7 +117,26 @@ impl HostData {
 
     /// The element at `index`, which is below the length.
     pub(crate) fn scalar(&self, index: usize) -> Scalar {
-        each_dtype!(self.dtype, T => self.as_slice::<T>().expect("the dtype is the owner's")[index].into())
+        each_dtype!(self.dtype, T => self.elements::<T>()[index].into())
+    }
+
+    /// Every element, without its type.
+    pub(crate) fn scalars(&self) -> Result<Vec<Scalar>> {
+        each_dtype!(self.dtype, T => try_collect(self.elements::<T>().iter().map(|&element| element.into())))
+    }
+
+    /// The elements at `positions`, bit for bit. A position past the end gives zero.
+    pub(crate) fn pick(&self, positions: &mut dyn ExactSizeIterator<Item = usize>) -> Result<Self> {
+        each_dtype!(self.dtype, T => {
+            let elements = self.elements::<T>();
+            Ok(try_collect(positions.map(|at| if at < elements.len() { elements[at] } else { T::default() }))?.into())
+        })
+    }
+
+    /// The elements, where `T` is known to be their type.
+    #[inline(never)]
+    fn elements<T: Primitive>(&self) -> &[T] {
+        self.as_slice().expect("the dtype is the owner's")
     }
 
     /// The type of the elements.
@@ -155,7 +174,7 @@ impl HostData {
 
     /// The elements' bytes, in the host's byte order.
     pub fn as_bytes(&self) -> &[u8] {
-        each_dtype!(self.dtype, T => bytemuck::cast_slice(self.as_slice::<T>().expect("the dtype is the owner's")))
+        each_dtype!(self.dtype, T => bytemuck::cast_slice(self.elements::<T>()))
     }
 
     /// The elements as a `Vec`: the very one that went in if nothing else shares it, or else a copy.

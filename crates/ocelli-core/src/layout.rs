@@ -254,7 +254,6 @@ impl Layout {
     }
 
     /// The axes from the longest stride to the shortest, if the layouts agree on that order and it is not row-major.
-    #[inline]
     pub(crate) fn memory_order(layouts: &[Self]) -> Option<Axes> {
         if layouts.iter().all(Self::is_contiguous) {
             return None;
@@ -265,7 +264,7 @@ impl Layout {
         };
         let mut order: Axes = (0..layouts.first()?.rank).collect();
         let odd_one = layouts.iter().find(|layout| !follows(layout, &order))?;
-        order.sort_by_key(|&axis| Reverse(odd_one.strides[axis].unsigned_abs()));
+        order.sort_unstable_by_key(|&axis| (Reverse(odd_one.strides[axis].unsigned_abs()), axis));
         layouts.iter().all(|layout| follows(layout, &order)).then_some(order)
     }
 

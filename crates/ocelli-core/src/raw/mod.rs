@@ -11,9 +11,7 @@ pub(crate) use elementwise::Argument;
 
 use crate::backend::{Backend, DynBuffer, Op, View};
 use crate::device::RawDevice;
-use crate::dtype::each_dtype;
 use crate::error::ensure;
-use crate::host::try_collect;
 use crate::layout::Axes;
 use crate::limits::MAX_INDEXED;
 use crate::{DType, HostData, Layout, Result, Scalar};
@@ -119,10 +117,7 @@ impl RawTensor {
             return self.device.download(&packed, self.dtype, 0..self.layout.len());
         }
         let (data, layout) = self.download_strided()?;
-        each_dtype!(self.dtype, T => {
-            let values = data.as_slice::<T>()?;
-            Ok(try_collect(layout.offsets().map(|offset| values[offset]))?.into())
-        })
+        data.pick(&mut layout.offsets())
     }
 
     /// The only element.

@@ -5,9 +5,8 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use super::{Input, beats, elements, scalars};
+use super::{Input, beats, dense, elements, scalars};
 use crate::backend::{BinaryOp, CompareOp, UnaryOp};
-use crate::dtype::each_dtype;
 use crate::host::try_collect;
 use crate::{HostData, Result, Scalar};
 
@@ -70,9 +69,12 @@ pub(super) fn compare(op: CompareOp, left: Input<'_>, right: Input<'_>) -> Resul
 }
 
 pub(super) fn if_else(condition: Input<'_>, if_true: Input<'_>, if_false: Input<'_>) -> Result<HostData> {
-    let condition = elements::<bool>(condition)?;
-    each_dtype!(if_true.dtype, T => {
-        let choices = [elements::<T>(if_false)?, elements::<T>(if_true)?];
-        Ok(try_collect(condition.iter().enumerate().map(|(index, &holds)| choices[usize::from(holds)][index]))?.into())
-    })
+    let (if_true, if_false, size) = (dense(if_true)?, dense(if_false)?, if_true.dtype.size());
+    let (mut chosen, others) = (try_collect(if_true.as_bytes().iter().copied())?, if_false.as_bytes().chunks(size));
+    for ((chosen, other), holds) in chosen.chunks_mut(size).zip(others).zip(elements::<bool>(condition)?) {
+        if !holds {
+            chosen.copy_from_slice(other);
+        }
+    }
+    HostData::from_bytes(if_true.dtype(), &chosen)
 }

@@ -1,8 +1,7 @@
 //! Resampling, distances and enclosing rectangles.
 
 use super::reduce::members;
-use super::{Input, elements, floats, read};
-use crate::dtype::each_dtype;
+use super::{Input, dense, elements, floats};
 use crate::host::try_collect;
 use crate::{HostData, Interpolation, Result, Scalar};
 
@@ -16,11 +15,8 @@ pub(super) fn resize(image: Input<'_>, [height, width]: [usize; 2], interpolatio
     if interpolation == Interpolation::Nearest {
         let nearest =
             |index: usize, from: usize, to: usize| ((2 * index as u64 + 1) * from as u64 / (2 * to as u64)) as usize;
-        let sources = outputs.map(|(plane, y, x)| at(plane, nearest(y, rows, height), nearest(x, columns, width)));
-        return each_dtype!(image.dtype, T => {
-            let values = elements::<T>(image)?;
-            Ok(try_collect(sources.map(|source| values[source]))?.into())
-        });
+        let mut sources = outputs.map(|(plane, y, x)| at(plane, nearest(y, rows, height), nearest(x, columns, width)));
+        return dense(image)?.pick(&mut sources);
     }
     // The two neighbours of an output's position, with their weights.
     let taps = |index: usize, from: usize, to: usize| {
@@ -38,7 +34,7 @@ pub(super) fn resize(image: Input<'_>, [height, width]: [usize; 2], interpolatio
 /// A squared distance is a sum over the axes, so the least one can be sought along one axis after another.
 pub(super) fn distance(mask: Input<'_>, spacing: [f64; 3]) -> Result<HostData> {
     let [_, depth, height, width] = mask.dims();
-    let mut squared = read::<bool, _>(mask, |is_set| if is_set { f64::INFINITY } else { 0.0 })?;
+    let mut squared = try_collect(elements(mask)?.into_iter().map(|is_set| if is_set { f64::INFINITY } else { 0.0 }))?;
     for ((stride, size), step) in [(height * width, depth), (width, height), (1, width)].into_iter().zip(spacing) {
         let nearest = |index: usize| {
             let here = index / stride % size;

@@ -1,21 +1,20 @@
 //! Operations that move elements, or say where they are.
 
-use super::{Input, compare, elements, filled, is_nan, scalars};
-use crate::dtype::each_dtype;
+use super::{Input, compare, dense, elements, filled, is_nan, scalars, sort};
 use crate::host::try_collect;
 use crate::{HostData, Result};
 
 pub(super) fn argsort(input: Input<'_>, descending: bool) -> Result<HostData> {
     let (values, size) = (scalars(input)?, input.layout.shape()[input.layout.rank() - 1]);
-    let mut order = try_collect((0..values.len()).map(|index| (index % size) as i32))?;
+    let mut order = try_collect((0..values.len()).map(|index| index % size))?;
     for (order, lane) in order.chunks_mut(size).zip(values.chunks(size)) {
-        order.sort_by(|&first, &second| {
-            let (a, b) = (lane[first as usize], lane[second as usize]);
+        sort(order, &|first, second| {
+            let (a, b) = (lane[first], lane[second]);
             let ascending = compare(a, b).unwrap_or(is_nan(a).cmp(&is_nan(b)));
             if descending { ascending.reverse() } else { ascending }
         });
     }
-    Ok(order.into())
+    Ok(try_collect(order.into_iter().map(|index| index as i32))?.into())
 }
 
 pub(super) fn nonzero(mask: Input<'_>, capacity: usize) -> Result<HostData> {
@@ -38,24 +37,19 @@ pub(super) fn gather(source: Input<'_>, indices: Input<'_>, axis: usize) -> Resu
         let index = usize::try_from(index).ok().filter(|&index| index < size)?;
         Some((output / (picks * inner) * size + index) * inner + output % inner)
     });
-    let positions = try_collect(positions)?;
-    each_dtype!(source.dtype, T => {
-        let values = elements::<T>(source)?;
-        Ok(try_collect(positions.iter().map(|position| position.map_or(T::default(), |at| values[at])))?.into())
-    })
+    dense(source)?.pick(&mut positions.map(|position| position.unwrap_or(usize::MAX)))
 }
 
 pub(super) fn concat(parts: &[Input<'_>], axis: usize) -> Result<HostData> {
     let outer: usize = parts[0].layout.shape()[..axis].iter().product();
-    each_dtype!(parts[0].dtype, T => {
-        let parts = parts.iter().map(|&part| elements::<T>(part)).collect::<Result<Vec<_>>>()?;
-        let mut joined = Vec::new();
-        joined.try_reserve_exact(parts.iter().map(Vec::len).sum())?;
-        for index in 0..outer {
-            for part in &parts {
-                joined.extend_from_slice(&part[index * (part.len() / outer)..][..part.len() / outer]);
-            }
+    let parts = parts.iter().map(|&part| dense(part)).collect::<Result<Vec<_>>>()?;
+    let bytes: Vec<_> = parts.iter().map(HostData::as_bytes).collect();
+    let mut joined = Vec::new();
+    joined.try_reserve_exact(bytes.iter().map(|part| part.len()).sum())?;
+    for index in 0..outer {
+        for part in &bytes {
+            joined.extend_from_slice(&part[index * (part.len() / outer)..][..part.len() / outer]);
         }
-        Ok(joined.into())
-    })
+    }
+    HostData::from_bytes(parts[0].dtype(), &joined)
 }

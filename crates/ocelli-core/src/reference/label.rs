@@ -1,14 +1,13 @@
 //! Labelling by flood fill, and statistics element by element.
 
 use super::reduce::members;
-use super::{Input, filled, read};
+use super::{Input, filled, integers};
 use crate::backend::{LabelSpec, Labels, StatsColumns, StatsSpec};
-use crate::dtype::each_dtype;
-use crate::{HostData, Result, Scalar};
+use crate::{HostData, Result};
 
 pub(super) fn label(image: Input<'_>, spec: &LabelSpec) -> Result<Labels<HostData>> {
     let [_, depth, height, width] = image.dims();
-    let values = each_dtype!(image.dtype, T => read::<T, u64>(image, |value| Scalar::from(value).cast())?);
+    let values = integers(image)?;
     let is_neighbour =
         |step: &[isize; 3]| step.iter().filter(|&&step| step != 0).count() <= spec.connectivity.max_steps();
     let steps: Vec<_> = (0..27).map(|n| [n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1]).filter(is_neighbour).collect();

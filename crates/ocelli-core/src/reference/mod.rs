@@ -52,7 +52,7 @@ impl Backend for Reference {
         let first = inputs[0];
         Ok(match *op {
             Op::Affine | Op::Clamp | Op::TopK { .. } => return Err(Stop::Declined("it is composite".into())),
-            Op::Copy => index::concat(&inputs[..1], 0),
+            Op::Copy => dense(first),
             Op::Cast(dtype) => HostData::from_scalars(dtype, scalars(first)?.into_iter()),
             Op::Unary(op) => elementwise::unary(op, first),
             Op::Binary(op) => elementwise::binary(op, first, inputs[1]),
@@ -93,22 +93,32 @@ impl VisionBackend for Reference {
     }
 }
 
-/// The elements of `input` in row-major order, each passed through `convert`.
-fn read<T: Primitive, U>(input: Input<'_>, convert: impl Fn(T) -> U) -> Result<Vec<U>> {
-    let stored = input.buffer.as_slice::<T>()?;
-    try_collect(input.layout.offsets().map(|offset| convert(stored[offset])))
+// Values are read without their types, or moved by position, so that no rule is compiled once for each dtype.
+
+/// The elements of `input` in row-major order.
+fn dense(input: Input<'_>) -> Result<HostData> {
+    input.buffer.pick(&mut input.layout.offsets())
 }
 
 fn elements<T: Primitive>(input: Input<'_>) -> Result<Vec<T>> {
-    read(input, |element| element)
+    dense(input)?.into_vec()
 }
 
 fn scalars(input: Input<'_>) -> Result<Vec<Scalar>> {
-    crate::dtype::each_dtype!(input.dtype, T => read::<T, _>(input, Scalar::from))
+    dense(input)?.scalars()
 }
 
 fn floats(input: Input<'_>) -> Result<Vec<f64>> {
-    crate::dtype::each_dtype!(input.dtype, T => read::<T, _>(input, |element| Scalar::from(element).cast()))
+    try_collect(scalars(input)?.into_iter().map(Scalar::cast))
+}
+
+fn integers(input: Input<'_>) -> Result<Vec<i128>> {
+    try_collect(scalars(input)?.into_iter().map(Scalar::whole))
+}
+
+/// Sorts indices, and keeps the order of those that compare equal.
+fn sort(indices: &mut [usize], compare: &dyn Fn(usize, usize) -> Ordering) {
+    indices.sort_by(|&a, &b| compare(a, b));
 }
 
 fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {

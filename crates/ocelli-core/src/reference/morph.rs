@@ -1,19 +1,30 @@
 //! Morphology as its definition reads: the extremum of the image shifted by each offset.
 
-use super::{Input, elements, filled};
+use super::{Input, filled, floats, integers};
 use crate::backend::{Extremum, MorphSpec};
-use crate::dtype::each_dtype;
-use crate::{HostData, Primitive, Result, Scalar};
+use crate::{HostData, Result, Scalar};
 
 pub(super) fn morph(image: Input<'_>, spec: &MorphSpec) -> Result<HostData> {
-    each_dtype!(image.dtype, T => pass::<T>(image, spec).map(HostData::from))
+    let cannot_win = Scalar::extremes(image.dtype)[usize::from(spec.extremum == Extremum::Min)];
+    if image.dtype.is_float() {
+        let output = pass(&floats(image)?, image.dims(), spec, spec.border_value.cast(), cannot_win.cast())?;
+        HostData::from_scalars(image.dtype, output.into_iter().map(Scalar::Float))
+    } else {
+        let output = pass(&integers(image)?, image.dims(), spec, spec.border_value.whole(), cannot_win.whole())?;
+        HostData::from_scalars(image.dtype, output.into_iter().map(Scalar::Int))
+    }
 }
 
-fn pass<T: Primitive>(image: Input<'_>, spec: &MorphSpec) -> Result<Vec<T>> {
-    let [_, depth, height, width, channels] = image.dims();
-    let (input, outside) = (elements::<T>(image)?, spec.border_value.cast::<T>());
+fn pass<T: Copy + PartialOrd>(
+    input: &[T],
+    shape: [usize; 5],
+    spec: &MorphSpec,
+    outside: T,
+    cannot_win: T,
+) -> Result<Vec<T>> {
+    let [_, depth, height, width, channels] = shape;
     let erodes = spec.extremum == Extremum::Min;
-    let mut output = filled(Scalar::extremes(image.dtype)[usize::from(erodes)].cast::<T>(), input.len())?;
+    let mut output = filled(cannot_win, input.len())?;
     let source = |position: usize, offset, size| spec.border.source(position as isize + offset, size);
     let row_len = width * channels;
 

@@ -1,6 +1,6 @@
 //! Greedy suppression, pair by pair.
 
-use super::{Input, filled, floats, scalars};
+use super::{Input, filled, floats, scalars, sort};
 use crate::backend::{Kept, NmsInput, NmsSpec};
 use crate::{BoxFormat, DType, HostData, Result, Scalar};
 
@@ -20,7 +20,7 @@ pub(super) fn nms(input: &NmsInput<'_, HostData>, spec: &NmsSpec) -> Result<Kept
         let mut order: Vec<_> = (first..first + candidates).collect();
         order.retain(|&index| is_finite(boxes[index]) && !scores[index].is_nan());
         order.retain(|&index| spec.score_threshold.is_none_or(|threshold| scores[index] > threshold));
-        order.sort_by(|&a, &b| scores[b].partial_cmp(&scores[a]).expect("NaN scores are dropped"));
+        sort(&mut order, &|a, b| scores[b].partial_cmp(&scores[a]).expect("NaN scores are dropped"));
         order.truncate(spec.top_k);
         let mut kept: Vec<usize> = Vec::new();
         for candidate in order {

@@ -4,6 +4,7 @@ use std::cmp::Ordering::{Greater, Less};
 
 use super::{Input, beats, compare, elements, filled, scalars};
 use crate::backend::ReduceOp;
+use crate::host::try_collect;
 use crate::{HostData, Result, Scalar};
 
 fn sum(values: impl Iterator<Item = Scalar>) -> Scalar {
@@ -51,7 +52,7 @@ pub(super) fn per_label(op: ReduceOp, labels: Input<'_>, input: Input<'_>, capac
 }
 
 pub(super) fn running_count(mask: Input<'_>) -> Result<HostData> {
-    let mut counts = super::read::<bool, _>(mask, i32::from)?;
+    let mut counts = try_collect(elements::<bool>(mask)?.into_iter().map(i32::from))?;
     for lane in counts.chunks_mut(mask.layout.shape()[mask.layout.rank() - 1]) {
         for index in 1..lane.len() {
             lane[index] += lane[index - 1];

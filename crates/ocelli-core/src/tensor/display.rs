@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::Tensor;
-use crate::Result;
 use crate::backend::Backend;
 use crate::dtype::each_dtype;
 use crate::raw::RawTensor;
+use crate::{Result, Scalar};
 
 /// A tensor with more elements is elided.
 const MAX_WHOLE: usize = 256;
@@ -47,7 +47,8 @@ impl Cells {
     fn read(tensor: &RawTensor, elide: bool, precision: Option<usize>) -> Result<Self> {
         let text = |tensor: &RawTensor| -> Result<Vec<Self>> {
             let (data, precision) = (tensor.download()?, precision.filter(|_| tensor.dtype.is_float()));
-            each_dtype!(tensor.dtype, T => Ok(data.as_slice::<T>()?.iter().map(|value| Self::one(value, precision)).collect()))
+            let one = |value: Scalar| each_dtype!(data.dtype(), T => Self::one(&value.cast::<T>(), precision));
+            Ok(data.scalars()?.into_iter().map(one).collect())
         };
         let Some((&size, inner)) = tensor.shape().split_first() else { return Ok(text(tensor)?.remove(0)) };
         let size = if tensor.layout.is_empty() { 0 } else { size };

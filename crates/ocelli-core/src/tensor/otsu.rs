@@ -66,7 +66,7 @@ fn float_bins(image: &RawTensor, least: f64, greatest: f64) -> Result<Histogram>
         Scalar::Float((least * (1.0 - share) + greatest * share).clamp(least, greatest))
     };
     let mut edges: Vec<_> = (0..FLOAT_BINS).map(|bin| at(bin as f64)).collect();
-    edges.sort_by(|a, b| a.cast::<f64>().total_cmp(&b.cast()));
+    edges.sort_unstable_by(|a, b| a.cast::<f64>().total_cmp(&b.cast()));
     let centres = (0..FLOAT_BINS).map(|bin| at(bin as f64 + 0.5).fit_dtype(image.dtype));
     Ok((centres.collect::<Result<_>>()?, count(image, &edges)?))
 }
@@ -79,8 +79,7 @@ fn distinct_values(image: &RawTensor) -> Result<Histogram> {
     let changes = sorted.slice(0, 1..len)?.compare(CompareOp::NotEqual, (&sorted.slice(0, 0..len - 1)?).into())?;
     let starts = RawTensor::concat(&[&image.filled(&[1], DType::Bool, true)?, &changes], 0)?;
     let distinct = starts.count_true()?.scalar()?.whole() as usize;
-    let values = sorted.gather(0, &starts.nonzero(distinct)?.reshape(&[distinct])?)?.download()?;
-    let values: Vec<_> = (0..distinct).map(|index| values.scalar(index)).collect();
+    let values = sorted.gather(0, &starts.nonzero(distinct)?.reshape(&[distinct])?)?.download()?.scalars()?;
     let counts = count(image, &values)?;
     Ok((values, counts))
 }
