@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask --help`.
 
 mod gpu_kit;
+mod soundness;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -14,6 +15,17 @@ enum Task {
     Lint,
     /// Run the tests that `cargo test` leaves out. They need a wgpu adapter, NVRTC and the Khronos tools
     TestGpu,
+    /// Check random calls on the CPU against the reference, on every instruction set and several thread counts
+    Fuzz {
+        /// How long to run. With 0, one case is run
+        #[arg(long, default_value_t = 60)]
+        seconds: u64,
+        /// The first case; the others follow it. The default is random
+        #[arg(long)]
+        seed: Option<u64>,
+    },
+    /// Run the CPU backend's tests under AddressSanitizer
+    Sanitize,
     /// Build a folder that tests and times the GPU backends on a machine without Rust
     GpuKit,
     /// Run a benchmark, and print its table
@@ -37,6 +49,8 @@ fn main() -> Result<()> {
     match task {
         Task::Lint => lint(&sh),
         Task::TestGpu => test_gpu(&sh),
+        Task::Fuzz { seconds, seed } => soundness::fuzz(&sh, seconds, seed),
+        Task::Sanitize => soundness::sanitize(&sh),
         Task::GpuKit => gpu_kit::build(&sh),
         Task::Bench { benchmark } => bench(&sh, benchmark),
     }

@@ -23,13 +23,15 @@ pub(crate) enum Arrangement {
     Cropped,
     /// With stride 0 on the first axis longer than 1, along which the values [are made](Self::fit) equal.
     Broadcast,
+    /// With its axes in an order, and each with a step, a margin and a direction, that this seed picks.
+    Scrambled(u64),
 }
 
 /// The elements before an offset tensor, and on each side of a cropped row.
 const MARGIN: usize = 3;
 
 impl Arrangement {
-    /// All but [`Dense`](Self::Dense).
+    /// The fixed ones but [`Dense`](Self::Dense).
     pub(crate) const ODD: [Self; 6] =
         [Self::Offset, Self::Transposed, Self::Flipped, Self::Stepped, Self::Cropped, Self::Broadcast];
 
@@ -65,6 +67,12 @@ impl Arrangement {
             Self::Stepped => stored[last] *= 2,
             Self::Cropped => stored[last] += 2 * MARGIN,
             Self::Broadcast => stored[first_long_axis(shape).unwrap_or(0)] = 1,
+            Self::Scrambled(seed) => {
+                let (walks, positions) = scramble(seed, shape.len());
+                for (axis, walk) in walks.iter().enumerate() {
+                    stored[positions[axis]] = walk.start + shape[axis] * walk.step;
+                }
+            }
         }
         stored
     }
@@ -79,8 +87,38 @@ impl Arrangement {
             Self::Stepped => stored.slice_step(last, .., 2),
             Self::Cropped => stored.slice(last, MARGIN..MARGIN + shape[last]),
             Self::Broadcast => stored.broadcast_to(shape),
+            Self::Scrambled(seed) => {
+                let (walks, positions) = scramble(seed, shape.len());
+                walks.iter().enumerate().try_fold(stored.permute(positions)?, |tensor, (axis, walk)| {
+                    let part = tensor.slice_step(axis, walk.start.., walk.step)?;
+                    if walk.backwards { part.flip(axis) } else { Ok(part) }
+                })
+            }
         }
     }
+}
+
+/// How one axis of a scrambled tensor runs along its stored axis.
+struct Walk {
+    start: usize,
+    step: usize,
+    backwards: bool,
+}
+
+/// Each axis's walk, and its position among the stored axes. Only two axes have gaps, which bounds the buffer.
+fn scramble(seed: u64, rank: usize) -> (Vec<Walk>, Vec<usize>) {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut positions: Vec<_> = (0..rank).collect();
+    if rng.bool() {
+        rng.shuffle(&mut positions);
+    }
+    let (cropped, stepped) = (rng.usize(..=rank), rng.usize(..=rank));
+    let walk = |axis| Walk {
+        start: if axis == cropped { rng.usize(1..=MARGIN) } else { 0 },
+        step: if axis == stepped { rng.usize(2..=3) } else { 1 },
+        backwards: rng.u8(..3) == 0,
+    };
+    ((0..rank).map(walk).collect(), positions)
 }
 
 fn first_long_axis(shape: &[usize]) -> Option<usize> {

@@ -43,6 +43,8 @@ pub(crate) struct Input {
 pub(crate) enum Expected {
     /// What the reference backend returns.
     Reference,
+    /// What it returned for these very inputs.
+    Remembered(Vec<Host>),
     /// These outputs, which came from `source`.
     Written { source: String, outputs: Vec<Host> },
     /// An error of the kind that the reference backend gives.

@@ -11,6 +11,7 @@ pub(crate) fn judge(case: &Contents, actual: Result<Outputs>, floats: Floats) ->
     let (source, expected) = match &case.expected {
         Expected::Refusal => return judge_refusal(case, actual),
         Expected::Written { source, outputs } => (source.as_str(), outputs.clone()),
+        Expected::Remembered(outputs) => ("the reference", outputs.clone()),
         Expected::Reference => {
             let outputs = case.reference(Value::clone).map_err(|error| format!("the case is invalid: {error}"))?;
             ("the reference", outputs.into_iter().map(|(_, output)| output).collect())

@@ -10,6 +10,7 @@
 //! A [`Case`] is data: an operation, its inputs, and how they lie in memory. Its result is compared with the reference
 //! backend's, or with values that are written out. A case that fails is cut down to a small input, shown, and saved as
 //! JSON. [`Floats`] states every tolerance, and [`Suite`] runs the same cases without a test harness.
+//! [`Family::random_case`] makes cases for fuzzing.
 
 #![forbid(unsafe_code)]
 

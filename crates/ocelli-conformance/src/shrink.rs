@@ -20,6 +20,9 @@ pub(crate) fn shrink(
     mut description: String,
     fault: impl Fn(&Contents) -> Option<String>,
 ) -> (Contents, String) {
+    if let Expected::Remembered(_) = case.expected {
+        case.expected = Expected::Reference;
+    }
     let mut spent = 0;
     let mut can_afford = |case: &Contents| {
         spent += case.tensors().map(Host::len).sum::<usize>().max(LEAST_COST);

@@ -23,7 +23,7 @@ use crate::operation::{Family, Operation};
 /// | `affine` | exact | 2 ε of \|x · mul\| + \|add\|, for a fused multiply-add |
 /// | sums, means and `matmul` of n terms | (4 + √n) ε of the result on absolute values | the same |
 /// | complex `div` | 16 ε of the greatest result | the same |
-/// | bilinear `resize` | 128 ε of the greatest input | the same |
+/// | bilinear `resize` | 128 ε and 2⁻⁵¹ (H + W), of the greatest input | the same |
 /// | `otsu_threshold` | 4 ε of the greatest input | the same |
 /// | `distance_transform` | 10⁻⁶, relative | the same |
 /// | `min_area_rects` | 10⁻⁴, and 16 ε, relative | the same |
@@ -104,7 +104,11 @@ impl Tolerance {
             SumPerLabel(_) | MeanPerLabel(_) => summed(input.len()),
             Matmul => summed(input.shape().last().copied().unwrap_or(0)),
             ComplexDiv => absolute(16.0 * epsilon * greatest_magnitude(expected)),
-            Resize(_, Interpolation::Bilinear) => absolute(128.0 * epsilon * greatest_magnitude(input)),
+            Resize(_, Interpolation::Bilinear) => {
+                // The reference rounds each position to `f64`.
+                let sides: usize = input.shape().iter().rev().take(2).sum();
+                absolute((128.0 * epsilon + 2.0 * sides as f64 * f64::EPSILON) * greatest_magnitude(input))
+            }
             OtsuThreshold => absolute(4.0 * epsilon * greatest_magnitude(input)),
             DistanceTransform(_) => relative(1e-6 / epsilon),
             MinAreaRects(_) => Self { absolute: 1e-4, ..relative(16.0) },

@@ -11,11 +11,11 @@ use crate::operation::{Scales, Suppression};
 
 type Method = fn(Suppression) -> Operation;
 
-const METHODS: [Method; 4] = [Nms, NmsByClass, NmsPadded, NmsByClassPadded];
-const UPRIGHT: [BoxFormat; 3] = [Xyxy, Xywh, Cxcywh];
+pub(super) const METHODS: [Method; 4] = [Nms, NmsByClass, NmsPadded, NmsByClassPadded];
+pub(super) const UPRIGHT: [BoxFormat; 3] = [Xyxy, Xywh, Cxcywh];
 
 /// Backends may disagree on rotated pairs within 1e-4 of the threshold, so no pair is nearer than this.
-const ROTATED_MARGIN: f64 = 2e-4;
+pub(super) const ROTATED_MARGIN: f64 = 2e-4;
 
 fn call(method: Method, options: NmsOptions) -> Operation {
     method(Suppression { options, scales: None })
@@ -94,7 +94,7 @@ pub(super) fn boxes(cases: &mut Cases, draw: &Draw) {
 }
 
 /// The IoU of each pair of `boxes`, by the reference.
-fn overlaps(boxes: &Host, format: BoxFormat) -> Vec<f64> {
+pub(super) fn overlaps(boxes: &Host, format: BoxFormat) -> Vec<f64> {
     let pairwise = boxes.typed::<2, Float>().and_then(|boxes| boxes.box_iou(&boxes, format)?.to_vec());
     pairwise.expect("the boxes are a float matrix")
 }

@@ -30,6 +30,11 @@ impl Draw {
         choices[self.size(0..=choices.len() - 1)].clone()
     }
 
+    pub(super) fn shuffled<T>(&self, mut items: Vec<T>) -> Vec<T> {
+        self.0.borrow_mut().shuffle(&mut items);
+        items
+    }
+
     /// A length beside the size of a word, a vector or a workgroup.
     pub(super) fn length(&self) -> usize {
         self.pick(&LENGTHS)
@@ -56,6 +61,11 @@ impl Draw {
     pub(super) fn spiked(&self, dtype: DType, shape: &[usize], share: f64) -> Host {
         let edges = edges(dtype);
         self.tensor(dtype, shape, || if self.unit() < share { self.pick(&edges) } else { self.plain_element(dtype) })
+    }
+
+    /// A middling value, but for the given `share` of [`plain`](Self::plain) elements.
+    pub(super) fn speckled(&self, dtype: DType, shape: &[usize], share: f64) -> Host {
+        self.tensor(dtype, shape, || if self.unit() < share { self.plain_element(dtype) } else { 64.into() })
     }
 
     /// Elements from `choices`.

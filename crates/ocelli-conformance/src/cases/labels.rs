@@ -8,7 +8,7 @@ use super::{Cases, LENGTHS, dtypes, inputs};
 use crate::host::{self, Host};
 use crate::operation::Operation::*;
 
-const CONNECTIVITIES: [Connectivity; 5] = [Four, Eight, Six, Eighteen, TwentySix];
+pub(super) const CONNECTIVITIES: [Connectivity; 5] = [Four, Eight, Six, Eighteen, TwentySix];
 
 /// The shape of one image or a small batch, with rows of `width`.
 fn shape(draw: &Draw, connectivity: Connectivity, width: usize) -> Vec<usize> {
@@ -20,7 +20,7 @@ fn shape(draw: &Draw, connectivity: Connectivity, width: usize) -> Vec<usize> {
 }
 
 /// Noise near the density at which components begin to span the image, where they are most tangled.
-fn noise(draw: &Draw, connectivity: Connectivity, shape: &[usize]) -> Host {
+pub(super) fn noise(draw: &Draw, connectivity: Connectivity, shape: &[usize]) -> Host {
     let critical = match connectivity {
         Four => 0.59,
         Eight => 0.41,
@@ -35,7 +35,7 @@ fn picture([height, width]: [usize; 2], is_set: impl Fn(usize, usize) -> bool) -
 }
 
 /// Masks that strain a labeller: the most components, the longest paths, and merges that come late.
-fn patterns(size @ [height, width]: [usize; 2]) -> [Host; 8] {
+pub(super) fn patterns(size @ [height, width]: [usize; 2]) -> [Host; 8] {
     [
         picture(size, |_, _| false),
         picture(size, |_, _| true),

@@ -8,6 +8,7 @@ mod images;
 mod indexing;
 mod labels;
 mod morphology;
+mod random;
 mod storage;
 mod written;
 

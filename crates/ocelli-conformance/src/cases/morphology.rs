@@ -11,13 +11,14 @@ use crate::operation::{Morph, Scales};
 
 type Method = fn(Morph) -> Operation;
 
-const METHODS: [Method; 7] = [Erode, Dilate, Open, Close, Gradient, Tophat, Blackhat];
-const BORDERS: [Border; 5] = [Border::Constant, Border::Replicate, Border::Reflect, Border::Reflect101, Border::Wrap];
+pub(super) const METHODS: [Method; 7] = [Erode, Dilate, Open, Close, Gradient, Tophat, Blackhat];
+pub(super) const BORDERS: [Border; 5] =
+    [Border::Constant, Border::Replicate, Border::Reflect, Border::Reflect101, Border::Wrap];
 const SMALL: [Element; 8] =
     [Rect([3, 3]), Rect([2, 4]), Rect([1, 5]), Rect([4, 1]), Cross([3, 4]), Ellipse([4, 5]), Disk(2), Diamond(1)];
 
 /// One dtype for each way in which elements are packed: bits, bytes, half words and floats.
-const PACKINGS: [DType; 4] = [DType::Bool, DType::U8, DType::I16, DType::F32];
+pub(super) const PACKINGS: [DType; 4] = [DType::Bool, DType::U8, DType::I16, DType::F32];
 
 fn call(method: Method, element: Element, options: MorphOptions) -> Operation {
     method(Morph { element, options, scales: None })
