@@ -1,7 +1,5 @@
 //! Builds the GPU kit: a folder that tests and times Ocelli on a machine with a card, but no Rust and no network.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
@@ -13,7 +11,7 @@ pub fn build(sh: &Shell) -> Result<()> {
     let features = "ocelli-cli/wgpu,ocelli-cli/cuda,xtask/gpu-kit";
     cmd!(sh, "cargo build --release -p ocelli-cli -p xtask --features {features}").run()?;
 
-    let target = sh.current_dir().join(sh.var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from));
+    let target = crate::target_dir(sh);
     let kit = target.join("gpu-kit");
     sh.remove_path(&kit)?;
     sh.create_dir(&kit)?;

@@ -1,7 +1,10 @@
 //! The project's chores: `cargo xtask --help`.
 
 mod gpu_kit;
+mod install;
 mod soundness;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -26,6 +29,14 @@ enum Task {
     },
     /// Run the CPU backend's tests under AddressSanitizer
     Sanitize,
+    /// Package every crate, then install the library and the command from the packages and from git
+    Install {
+        /// Do not build each package on its own, which is slow for the GPU backends
+        #[arg(long)]
+        no_verify: bool,
+    },
+    /// Print the time of a CPU user's clean release build
+    BuildTime,
     /// Build a folder that tests and times the GPU backends on a machine without Rust
     GpuKit,
     /// Run a benchmark, and print its table
@@ -51,9 +62,16 @@ fn main() -> Result<()> {
         Task::TestGpu => test_gpu(&sh),
         Task::Fuzz { seconds, seed } => soundness::fuzz(&sh, seconds, seed),
         Task::Sanitize => soundness::sanitize(&sh),
+        Task::Install { no_verify } => install::check(&sh, no_verify),
+        Task::BuildTime => install::time_build(&sh),
         Task::GpuKit => gpu_kit::build(&sh),
         Task::Bench { benchmark } => bench(&sh, benchmark),
     }
+}
+
+/// Cargo's target folder, for a shell in the workspace's root.
+fn target_dir(sh: &Shell) -> PathBuf {
+    sh.current_dir().join(sh.var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
 fn lint(sh: &Shell) -> Result<()> {
