@@ -33,6 +33,12 @@ Examples:
 
 The exit code is 0 for success, 2 for a call that is wrong whatever the files hold, and 1 for any other failure.";
 
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  ocelli completions bash > ~/.local/share/bash-completion/completions/ocelli
+  ocelli completions fish > ~/.config/fish/completions/ocelli.fish
+  ocelli completions zsh > ~/.zfunc/_ocelli";
+
 /// Connected components, morphology and non-maximum suppression on .npy files and pictures
 #[derive(Parser)]
 #[command(name = "ocelli", version, after_help = EXAMPLES)]
@@ -48,11 +54,12 @@ enum Command {
     /// Fill the background regions that do not reach the border
     FillHoles(fill_holes::Args),
     /// List each backend's devices and their limits
+    #[command(after_help = "Examples:\n  ocelli devices")]
     Devices,
     /// Print a GPU kernel's interface, and what each binding takes
     Inspect(inspect::Args),
     /// Print a completion script for a shell
-    #[command(after_help = "Examples:\n  source <(ocelli completions bash)")]
+    #[command(after_help = COMPLETION_EXAMPLES)]
     Completions { shell: Shell },
 }
 
@@ -77,4 +84,23 @@ fn print_completions(shell: Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "ocelli", &mut script);
     terminal::print(&String::from_utf8(script)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_help_has_examples_and_each_is_a_valid_call() {
+        let root = Command::command();
+        for command in root.get_subcommands().chain([&root]) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> = help.lines().filter(|line| line.starts_with("  ocelli ")).collect();
+            assert!(!examples.is_empty(), "{command} has no example");
+            for example in examples {
+                let words = example.split_whitespace().take_while(|&word| word != ">");
+                assert_eq!(Command::try_parse_from(words).err().map(|error| error.to_string()), None, "{example}");
+            }
+        }
+    }
 }

@@ -29,6 +29,13 @@ pub fn zeroed<T: Primitive>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| anyhow!("there is no memory for {len} {} elements", T::DTYPE))
 }
 
+/// Checks that there are `bytes` for a decoder, which would abort the program if the allocator refused them.
+pub fn check_memory(bytes: usize) -> Result<()> {
+    let block =
+        zeroed::<u8>(bytes).map_err(|_| anyhow!("there is no memory for the {bytes} bytes that decoding takes"));
+    block.map(|block| drop(std::hint::black_box(block)))
+}
+
 /// `len` elements whose bytes `fill` writes, in the host's byte order. Any byte but 0 is a true `bool`.
 pub fn filled(dtype: DType, len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<HostData> {
     if dtype == DType::Bool {

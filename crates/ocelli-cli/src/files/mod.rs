@@ -67,7 +67,8 @@ impl Pixels {
                 Some(ImageFormat::Tiff) => tiff::read(std::fs::read(path)?),
                 Some(ImageFormat::Jpeg) => raster::read_jpeg(&std::fs::read(path)?),
                 Some(ImageFormat::Pnm) => raster::read_pnm(reader.into_inner()),
-                Some(ImageFormat::Png | ImageFormat::Bmp | ImageFormat::WebP) => raster::read(reader.into_decoder()?),
+                Some(ImageFormat::WebP) => raster::read_webp(&std::fs::read(path)?),
+                Some(ImageFormat::Png | ImageFormat::Bmp) => raster::read(reader.into_decoder()?),
                 _ => bail!("it is no .npy file, nor a PNG, JPEG, TIFF, BMP, PNM or WebP picture"),
             }
         })

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use npyz::{Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 use ocelli::{DType, Layout};
 
@@ -19,8 +19,7 @@ const MAX_HEADER_BRACKETS: usize = 8;
 pub fn read(file: File) -> Result<Array> {
     let file_bytes = file.metadata()?.len();
     let mut reader = BufReader::with_capacity(2 * MAX_HEADER_BYTES, file);
-    check_header_size(reader.fill_buf()?)?;
-    let header = NpyHeader::from_reader(&mut reader).context("its .npy header is damaged")?;
+    let header = read_header(&mut reader)?;
     let (dtype, byte_order) = element_type(&header.dtype())
         .with_context(|| format!("its dtype is {}, not bool, an integer, f16, f32 or f64", header.dtype().descr()))?;
     let layout = layout(&header)?;
@@ -37,17 +36,24 @@ pub fn read(file: File) -> Result<Array> {
     Ok(Array { data, layout })
 }
 
-/// Refuses a header on which the parser would spend unbounded memory or time. `start` is the file's first bytes.
-fn check_header_size(start: &[u8]) -> Result<()> {
-    let (length, text) = match start.strip_prefix(b"\x93NUMPY") {
-        Some([1, _, a, b, text @ ..]) => (u16::from_le_bytes([*a, *b]).into(), text),
-        Some([_, _, a, b, c, d, text @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, text),
-        _ => return Ok(()),
+/// Reads the header, unless the parser would spend unbounded memory or time on it.
+fn read_header(reader: &mut BufReader<File>) -> Result<NpyHeader> {
+    let start = reader.fill_buf()?;
+    let (length, rest) = match start.strip_prefix(b"\x93NUMPY") {
+        Some([1, _, a, b, rest @ ..]) => (u16::from_le_bytes([*a, *b]).into(), rest),
+        Some([_, _, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]) as usize, rest),
+        _ => bail!("it does not start as an .npy file does"),
     };
     ensure!(length <= MAX_HEADER_BYTES, "its header claims to be {length} bytes long");
-    let brackets = text.iter().take(length).filter(|byte| b"([{".contains(byte)).count();
+    let text = rest.get(..length).context("it is truncated within its header")?;
+    let brackets = text.iter().filter(|byte| b"([{".contains(byte)).count();
     ensure!(brackets <= MAX_HEADER_BRACKETS, "its header describes records, not a plain array of numbers");
-    Ok(())
+
+    // Python 2 wrote sizes as `480L`. A plain array's header has no other L.
+    let text = text.iter().map(|&byte| if byte == b'L' { b' ' } else { byte });
+    let header: Vec<u8> = start[..start.len() - rest.len()].iter().copied().chain(text).collect();
+    reader.consume(header.len());
+    NpyHeader::from_reader(&header[..]).context("its .npy header is damaged")
 }
 
 /// Writes a row-major array in the host's byte order.

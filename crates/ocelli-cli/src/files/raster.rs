@@ -1,10 +1,11 @@
 //! The formats for one picture of 8 or 16 bits: PNG, JPEG, BMP, PNM and WebP.
 
-use std::io::{BufRead, Seek, Write};
+use std::io::{BufRead, Cursor, Seek, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::pnm::{GraymapHeader, PnmDecoder, PnmEncoder, PnmSubtype, SampleEncoding};
+use image::codecs::webp::WebPDecoder;
 use image::metadata::Orientation;
 use image::{ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat};
 use ocelli::backend::match_dtype;
@@ -13,10 +14,13 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 use super::Picture;
-use super::array::{collected, filled, zeroed};
+use super::array::{check_memory, collected, filled, zeroed};
 
 /// The quality that OpenCV writes by default, at which the edges of a mask barely ring.
 const JPEG_QUALITY: u8 = 95;
+
+/// Room for the picture, and for the WebP decoder's canvas, frame and planes.
+const WEBP_BYTES_PER_PIXEL: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -87,13 +91,34 @@ pub fn read_jpeg(file: &[u8]) -> Result<Picture> {
     let colours = if decoder.input_colorspace() == Some(ColorSpace::Luma) { ColorSpace::Luma } else { ColorSpace::RGB };
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colours));
 
-    // Each block of 8x8 pixels takes at least one bit.
-    ensure!(width * height / 64 <= file.len() * 8, "it is too short for the {width}x{height} pixels that it claims");
+    check_jpeg_size(file, (width, height))?;
     let shape = [1, height, width, colours.num_components()];
     let data = filled(DType::U8, shape.iter().product(), |bytes| {
         decoder.decode_into(bytes).context("its JPEG data is truncated or damaged")
     })?;
     Picture { data, shape, alpha: false }.oriented(orientation.unwrap_or(Orientation::NoTransforms))
+}
+
+/// Refuses a size that a JPEG `file` cannot hold: each block of 8x8 pixels takes at least one bit.
+pub fn check_jpeg_size(file: &[u8], (width, height): (usize, usize)) -> Result<()> {
+    ensure!(width * height / 64 <= file.len() * 8, "it is too short for the {width}x{height} pixels that it claims");
+    Ok(())
+}
+
+/// Reads a WebP file, upright. Its decoder trusts the sizes that the file gives.
+pub fn read_webp(file: &[u8]) -> Result<Picture> {
+    // After a header that says where the file ends, each chunk has a name, a length, and data padded to an even length.
+    let length = |chunk: &[u8]| Some(u32::from_le_bytes(*chunk.get(4..)?.first_chunk()?) as usize);
+    let mut start = 12;
+    while let Some(claimed) = file.get(start..).and_then(length).filter(|_| Some(start) <= length(file)) {
+        ensure!(claimed <= file.len() - start - 8, "it is truncated: a chunk of {claimed} bytes passes its end");
+        start += 8 + claimed.next_multiple_of(2);
+    }
+    let decoder = WebPDecoder::new(Cursor::new(file))?;
+    let (width, height) = decoder.dimensions();
+    check_memory((width as usize).saturating_mul(height as usize).saturating_mul(WEBP_BYTES_PER_PIXEL))
+        .with_context(|| format!("its {width}x{height} pixels do not decode"))?;
+    read(decoder)
 }
 
 /// Writes a picture with its values unscaled, or says which format can.

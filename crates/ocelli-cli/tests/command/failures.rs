@@ -1,5 +1,11 @@
 //! Exit codes, messages, and what a failure leaves behind.
 
+#[cfg(unix)]
+use std::{
+    io::Read,
+    process::{Command, Stdio},
+};
+
 use crate::folder::{Folder, mask};
 
 #[test]
@@ -77,27 +83,6 @@ fn a_truncated_file_is_refused_in_every_format() {
 }
 
 #[test]
-fn a_header_that_claims_too_much_is_refused() {
-    let folder = Folder::new();
-    folder.assemble("a.npy", 1, "<f8", "False", "(100000, 100000)", &[0; 64]);
-    folder.refuse("label a.npy", 1, &["a.npy", "truncated"]);
-    folder.assemble("a.npy", 1, "|u1", "True", "(4294967296, 4294967296)", &[]);
-    folder.refuse("label a.npy", 1, &["a.npy"]);
-    folder.write("a.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff{");
-    folder.refuse("label a.npy", 1, &["a.npy", "4294967295"]);
-    folder.assemble("a.npy", 1, "|u1", "False", &format!("{}{}", "[".repeat(40), "]".repeat(40)), &[]);
-    folder.refuse("label a.npy", 1, &["a.npy", "plain array"]);
-    folder.write("a.pgm", "P5 60000 60000 255 abc");
-    folder.refuse("label a.pgm", 1, &["a.pgm", "60000x60000"]);
-
-    let mut jpeg = folder.fetch("exif-2.jpg");
-    let frame = jpeg.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
-    jpeg[frame + 5..][..4].fill(0xee);
-    folder.write("a.jpg", jpeg);
-    folder.refuse("label a.jpg", 1, &["a.jpg", "61166x61166"]);
-}
-
-#[test]
 fn a_failure_leaves_every_output_as_it_was() {
     let folder = Folder::new();
     folder.save("a.npy", &[1, 3], &mask("1.1"));
@@ -123,6 +108,19 @@ fn a_closed_standard_output_costs_only_the_summary() {
 
 #[test]
 #[cfg(unix)]
+fn a_closed_pipe_that_is_an_output_is_an_error_and_changes_no_file() {
+    let folder = Folder::new();
+    folder.save("a.npy", &[1, 40_000], &[true, false].repeat(20_000));
+    // The table overfills the pipe, so the command is still writing when its reader goes.
+    let mut command = folder.command("label a.npy -o labels.npy --stats /dev/stdout");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
+    assert_eq!(folder.names(), ["a.npy"]);
+}
+
+#[test]
+#[cfg(unix)]
 fn an_output_keeps_its_link_and_its_permissions() {
     use std::fs;
     use std::os::unix::fs::{PermissionsExt, symlink};
@@ -140,9 +138,6 @@ fn an_output_keeps_its_link_and_its_permissions() {
 #[test]
 #[cfg(unix)]
 fn an_interrupt_while_writing_leaves_nothing_behind() {
-    use std::io::Read;
-    use std::process::{Command, Stdio};
-
     let folder = Folder::new();
     folder.save("a.npy", &[1, 40_000], &[true, false].repeat(20_000));
     folder.write("labels.npy", "before");
@@ -156,25 +151,4 @@ fn an_interrupt_while_writing_leaves_nothing_behind() {
     assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
     assert_eq!(folder.names(), ["a.npy", "labels.npy"]);
     assert_eq!(folder.text("labels.npy"), "before");
-}
-
-/// Runs `line` in a shell that has set a resource `limit`, and returns the message of its failure.
-#[cfg(target_os = "linux")]
-fn refused_under(folder: &Folder, limit: &str, line: &str) -> String {
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &format!("ulimit {limit}; exec \"$0\" {line}"), env!("CARGO_BIN_EXE_ocelli")]);
-    let output = shell.current_dir(folder.path("")).output().unwrap();
-    assert_eq!(output.status.code(), Some(1), "{output:?}");
-    String::from_utf8(output.stderr).unwrap()
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn running_out_of_disk_or_memory_is_an_error() {
-    let folder = Folder::new();
-    folder.save("a.npy", &[1, 4000], &[true; 4000]);
-    assert!(refused_under(&folder, "-f 1", "label a.npy -o labels.npy").contains("cannot write labels.npy"));
-    assert_eq!(folder.names(), ["a.npy"]);
-    folder.write("a.pgm", "P5 60000 60000 255 abc");
-    assert!(refused_under(&folder, "-v 1000000", "label a.pgm").contains("no memory"));
 }

@@ -1,5 +1,8 @@
 //! Files as people save them give the clean file's result, and results come back from every format that holds them.
 
+use tiff::encoder::TiffEncoder;
+use tiff::tags::Tag;
+
 use crate::folder::{Folder, drawn, mask};
 
 /// A pattern of the size of the pictures in `tests/pictures`.
@@ -34,6 +37,37 @@ fn a_palette_is_read_as_its_colours() {
     }
 }
 
+/// A TIFF of one row of two indices of so many `bits`, 0 and the greatest, whose colours in the palette are `ends`.
+fn palette_tiff(bits: u16, ends: [[u16; 3]; 2]) -> Vec<u8> {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut file).unwrap();
+    let mut page = encoder.image_directory().unwrap();
+    let offset = page.write_data(&[0, 0, 255, 255u8][..][usize::from(bits == 8)..]).unwrap() as u16;
+    let plane = |channel: usize| [vec![ends[0][channel]; (1 << bits) - 1], vec![ends[1][channel]]].concat();
+    page.write_tag(Tag::ColorMap, &[0, 1, 2].map(plane).concat()[..]).unwrap();
+    for (tag, value) in [
+        (Tag::ImageWidth, 2),
+        (Tag::ImageLength, 1),
+        (Tag::BitsPerSample, bits),
+        (Tag::PhotometricInterpretation, 3),
+        (Tag::StripOffsets, offset),
+        (Tag::StripByteCounts, bits / 4),
+    ] {
+        page.write_tag(tag, value).unwrap();
+    }
+    page.finish().unwrap();
+    file.into_inner()
+}
+
+#[test]
+fn a_tiff_palette_may_have_16_bit_indices_or_8_bit_colours() {
+    let folder = Folder::new();
+    folder.write("deep.tif", palette_tiff(16, [[0, 1, 2], [65535, 40001, 300]]));
+    assert_eq!(folder.pixels::<u16>("deep.tif").1, [0, 1, 2, 65535, 40001, 300]);
+    folder.write("old.tif", palette_tiff(8, [[0, 1, 2], [255, 128, 9]]));
+    assert_eq!(folder.pixels::<u8>("old.tif").1, [0, 1, 2, 255, 128, 9]);
+}
+
 #[test]
 fn one_bit_is_read_as_0_and_255() {
     for name in ["1-bit.png", "1-bit-fax.tif", "1-bit-low-first.tif", "1-bit-white-is-0.tif"] {
@@ -46,7 +80,12 @@ fn deep_pictures_keep_their_values() {
     for name in ["16-bit.png", "16-bit-big-endian.tif"] {
         assert_eq!(read(name), pattern(|x, y| [u16::from(grey(x, y)) * 300]), "{name}");
     }
-    assert_eq!(read("float-bigtiff.tif"), pattern(|x, y| [f32::from(grey(x, y)) / -4.0]));
+    for name in ["float-bigtiff.tif", "float-tiled.tif"] {
+        assert_eq!(read(name), pattern(|x, y| [f32::from(grey(x, y)) / -4.0]), "{name}");
+    }
+    assert_eq!(read("12-bit.tif"), pattern(|x, y| [u16::from(grey(x, y)) * 19]));
+    assert_eq!(read("10-bit-tiled-planar.tif"), pattern(|x, y| rgb(x, y).map(|value| u16::from(value) * 4)));
+    assert_eq!(read("16-bit-cmyk.tif"), pattern(|x, y| rgb(x, y).map(|value| u16::from(value) * 257)));
 
     let folder = Folder::new();
     folder.write("12-bit.pgm", "P2 4 1 4095 0 1 2047 4095\n");
@@ -55,19 +94,32 @@ fn deep_pictures_keep_their_values() {
 
 #[test]
 fn every_lossless_storage_of_colours_gives_the_same_pixels() {
-    for name in ["rgb.bmp", "rgb.webp", "rgb-lzw.tif", "rgb-tiled.tif", "rgb-tiled-planar.tif", "cmyk.tif"] {
+    for name in
+        ["rgb.bmp", "rgb.webp", "rgb-lzw.tif", "rgb-tiled.tif", "rgb-tiled-planar.tif", "rgb-padded.tif", "cmyk.tif"]
+    {
         assert_eq!(read(name), pattern(rgb), "{name}");
     }
 }
 
 #[test]
-fn jpeg_data_is_read_as_upright_rgb() {
+fn lossy_data_is_read_as_upright_rgb() {
     let (want_shape, want) = pattern(rgb);
-    for name in (2..=8).map(|orientation| format!("exif-{orientation}.jpg")).chain(["ycbcr-jpeg.tif".into()]) {
+    for name in (2..=8)
+        .map(|orientation| format!("exif-{orientation}.jpg"))
+        .chain(["ycbcr-jpeg.tif".into(), "jpeg-tiled.tif".into()])
+    {
         let (shape, pixels) = read::<u8>(&name);
         assert_eq!(shape, want_shape, "{name}");
         assert!(pixels.iter().zip(&want).all(|(got, want)| got.abs_diff(*want) <= 6), "{name}");
     }
+}
+
+#[test]
+fn lab_is_read_as_rgb() {
+    let ((shape, pixels), (want_shape, want)) = (read::<u8>("lab.tif"), pattern(rgb));
+    assert_eq!(shape, want_shape);
+    // One step of 8-bit L*a*b* is many steps of a dark channel.
+    assert!(pixels.iter().zip(&want).all(|(got, &want)| got.abs_diff(want) <= if want < 64 { 10 } else { 3 }));
 }
 
 #[test]
@@ -77,9 +129,23 @@ fn the_pages_of_a_tiff_are_a_stack_without_its_thumbnail() {
 }
 
 #[test]
-fn an_imagej_stack_that_lists_only_its_first_page_is_read_whole() {
+fn a_stack_that_lists_only_its_first_page_is_read_whole() {
     let pages = [0, 1].map(|page| pattern(|x, y| [u16::from(grey(x, y) + page) * 300]).1);
-    assert_eq!(read("stack-of-one-directory.tif"), (vec![2, 21, 37], pages.concat()));
+    for name in ["stack-of-one-directory.tif", "stack-of-one-directory-shaped.tif"] {
+        assert_eq!(read(name), (vec![2, 21, 37], pages.concat()), "{name}");
+    }
+}
+
+#[test]
+fn a_volume_within_one_page_is_not_taken_for_its_first_plane() {
+    let folder = Folder::new();
+    folder.fetch("volume-in-one-page.tif");
+    folder.refuse("label volume-in-one-page.tif", 1, &["a page for each plane"]);
+}
+
+#[test]
+fn tiles_that_a_tiff_leaves_out_are_zero() {
+    assert_eq!(read("sparse.tif"), pattern(|x, y| [if x < 16 && y < 16 { 7u8 } else { 0 }]));
 }
 
 #[test]
@@ -116,6 +182,13 @@ fn npy_is_read_in_every_version_byte_order_and_memory_order() {
             }
         }
     }
+}
+
+#[test]
+fn npy_from_python_2_is_read() {
+    let folder = Folder::new();
+    folder.assemble("a.npy", 1, "|u1", "False", "(1L, 2L)", &[7, 9]);
+    assert_eq!(folder.pixels::<u8>("a.npy"), (vec![1, 2], vec![7, 9]));
 }
 
 #[test]

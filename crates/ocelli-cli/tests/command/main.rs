@@ -5,4 +5,6 @@ mod failures;
 mod folder;
 mod formats;
 mod inspect;
+#[cfg(target_os = "linux")]
+mod limits;
 mod operations;

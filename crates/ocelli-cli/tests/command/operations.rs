@@ -161,8 +161,25 @@ fn timing_ends_the_output_with_a_json_line() {
 fn the_command_describes_itself() {
     let folder = Folder::new();
     assert!(folder.run("devices").starts_with("cpu"));
-    assert!(folder.run("completions bash").contains("fill-holes"));
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        assert!(folder.run(&format!("completions {shell}")).contains("min-area"), "{shell}");
+    }
     for operation in ["label", "morph", "nms", "distance", "fill-holes"] {
         assert!(folder.run(&format!("{operation} --help")).contains(&format!("Examples:\n  ocelli {operation} ")));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn bash_completes_commands_flags_and_values() {
+    let script = Folder::new().run("completions bash");
+    for (typed, completed) in [("fi", "fill-holes"), ("fill-holes --inv", "--invert"), ("morph --border w", "wrap")] {
+        let press_tab = format!(
+            r#"COMP_WORDS=(ocelli {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _ocelli ocelli "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo -n "${{COMPREPLY[@]}}""#
+        );
+        let output =
+            std::process::Command::new("bash").args(["-c", &format!("{script}\n{press_tab}")]).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), completed, "{output:?}");
     }
 }

@@ -1,4 +1,7 @@
-"""Writes the pictures of this folder with Pillow and tifffile. `../command/formats.rs` has the same patterns."""
+"""Writes the pictures of this folder with Pillow, tifffile and imagecodecs.
+
+`../command/formats.rs` has the same patterns.
+"""
 
 import numpy as np
 import tifffile
@@ -22,12 +25,25 @@ tifffile.imwrite("1-bit-white-is-0.tif", ~bits, photometric="miniswhite")
 Image.fromarray(grey.astype("u2") * 300).save("16-bit.png")
 tifffile.imwrite("16-bit-big-endian.tif", grey.astype("u2") * 300, byteorder=">", compression="zlib", predictor=True)
 tifffile.imwrite("float-bigtiff.tif", grey.astype("f4") / -4, bigtiff=True, compression="zlib")
+tifffile.imwrite("float-tiled.tif", grey.astype("f4") / -4, tile=(32, 48), compression="zlib", predictor=True)
 with tifffile.TiffWriter("stack-with-thumbnail.tif") as stack:
     stack.write(grey, compression="zlib")
     stack.write(grey[::4, ::4], subfiletype=1)
     stack.write(grey + 1, compression="zlib")
 pages = np.stack([grey, grey + 1]).astype(">u2") * 300
 tifffile.imwrite("stack-of-one-directory.tif", pages, byteorder=">", imagej=True, truncate=True)
+tifffile.imwrite("stack-of-one-directory-shaped.tif", pages, photometric="minisblack", truncate=True)
+tifffile.imwrite("volume-in-one-page.tif", pages, volumetric=True, tile=(2, 16, 16), compression="zlib")
+tiles = iter([np.full((16, 16), 7, "u1")] + [None] * 5)
+tifffile.imwrite("sparse.tif", tiles, shape=grey.shape, dtype="u1", tile=(16, 16))
+tifffile.imwrite("12-bit.tif", grey.astype("u2") * 19, bitspersample=12, rowsperstrip=8)
+deep = np.moveaxis(rgb, 2, 0).astype("u2") * 4
+options = {"photometric": "rgb", "planarconfig": 2, "tile": (32, 32), "bigtiff": True}
+tifffile.imwrite("10-bit-tiled-planar.tif", deep, bitspersample=10, **options)
+inks = np.dstack([255 - rgb, 0 * grey]).astype("u2") * 257
+tifffile.imwrite("16-bit-cmyk.tif", inks, photometric="separated", compression="zlib", predictor=True)
+options = {"photometric": "rgb", "extrasamples": [0], "compression": "zlib", "predictor": True}
+tifffile.imwrite("rgb-padded.tif", np.dstack([rgb, grey]), **options)
 
 colour = Image.fromarray(rgb)
 Image.fromarray(np.dstack([rgb, bits.astype("u1") * 255])).save("alpha.png")
@@ -35,6 +51,8 @@ colour.save("rgb.bmp")
 colour.save("rgb.webp", lossless=True)
 colour.save("rgb-lzw.tif", compression="tiff_lzw")
 colour.convert("CMYK").save("cmyk.tif", compression="tiff_adobe_deflate")
+colour.convert("LAB").save("lab.tif", compression="tiff_adobe_deflate")
+tifffile.imwrite("jpeg-tiled.tif", rgb, tile=(16, 32), compression="jpeg", subsampling=(1, 1), compressionargs={"level": 98})
 colour.convert("YCbCr").save("ycbcr-jpeg.tif", compression="jpeg", quality=98)
 tifffile.imwrite("rgb-tiled.tif", rgb, tile=(16, 16), compression="zlib")
 planes = np.moveaxis(rgb, 2, 0)

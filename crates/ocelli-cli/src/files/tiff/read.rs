@@ -1,54 +1,20 @@
 //! Reads the pages of a TIFF file into one picture.
-//!
-//! The `tiff` crate decompresses strips and tiles into raw samples. Placing them, and turning packed bits, palettes,
-//! CMYK and YCbCr into grey or RGB, is done here.
 
 use std::io::{Cursor, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use image::metadata::Orientation;
 use ocelli::{DType, Layout};
-use tiff::ColorType;
-use tiff::decoder::{ChunkType, DecodingSampleType, Limits};
-use tiff::tags::{ByteOrder, PhotometricInterpretation, Tag};
+use tiff::decoder::Limits;
+use tiff::tags::{ByteOrder, Tag};
 
+use super::page::{Form, Page};
+use super::{Decoder, jpeg};
 use crate::files::Picture;
-use crate::files::array::{filled, zeroed};
-
-type Decoder = tiff::decoder::Decoder<Cursor<Vec<u8>>>;
+use crate::files::array::{check_memory, filled, zeroed};
 
 /// The bits of `NewSubfileType` that mark a thumbnail or a transparency mask, neither of which is a page.
 const NO_PAGE: u32 = 0b101;
-
-/// What all pages of a stack share.
-#[derive(Clone, Copy, PartialEq)]
-struct Form {
-    height: usize,
-    width: usize,
-    channels: usize,
-    dtype: DType,
-    alpha: bool,
-}
-
-/// How one page stores its pixels.
-struct Page {
-    /// Its place among the file's directories.
-    index: usize,
-    form: Form,
-    /// The stored samples of one pixel.
-    samples: usize,
-    bits: usize,
-    coding: Coding,
-}
-
-/// How stored samples become channels.
-enum Coding {
-    Direct,
-    /// One sample picks its channels from a table.
-    Table(Vec<u8>),
-    Cmyk,
-    YCbCr,
-}
 
 pub fn read(file: Vec<u8>) -> Result<Picture> {
     let mut limits = Limits::default();
@@ -58,7 +24,7 @@ pub fn read(file: Vec<u8>) -> Result<Picture> {
     let pages = list_pages(&mut decoder)?;
 
     let Form { height, width, channels, dtype, alpha } = pages[0].form;
-    let unlisted = if let [page] = &pages[..] { imagej_pages(&mut decoder, page)? } else { None };
+    let unlisted = if let [page] = &pages[..] { unlisted_pages(&mut decoder, page)? } else { None };
     let shape = [unlisted.unwrap_or(pages.len()), height, width, channels];
     let data = filled(dtype, Layout::contiguous(&shape)?.len(), |bytes| {
         if unlisted.is_some() {
@@ -77,14 +43,14 @@ pub fn read(file: Vec<u8>) -> Result<Picture> {
 
 /// Describes the pages, of which there is at least one, and checks that they make a stack.
 fn list_pages(decoder: &mut Decoder) -> Result<Vec<Page>> {
-    let mut pages = vec![describe(decoder, 0)?];
+    let mut pages = vec![Page::prepare(decoder, 0)?];
     for index in 1.. {
         if !decoder.more_images() {
             break;
         }
         decoder.next_image().with_context(|| format!("page {} is truncated or damaged", index + 1))?;
         if decoder.find_tag_unsigned::<u32>(Tag::NewSubfileType)?.unwrap_or(0) & NO_PAGE == 0 {
-            let page = describe(decoder, index)?;
+            let page = Page::prepare(decoder, index)?;
             ensure!(page.form == pages[0].form, "page {} differs from the first in size or pixel type", index + 1);
             pages.push(page);
         }
@@ -93,16 +59,27 @@ fn list_pages(decoder: &mut Decoder) -> Result<Vec<Page>> {
 }
 
 /// The number of pages in a stack that lists only its first, as ImageJ saves those of more than 4 GiB.
-fn imagej_pages(decoder: &mut Decoder, page: &Page) -> Result<Option<usize>> {
+fn unlisted_pages(decoder: &mut Decoder, page: &Page) -> Result<Option<usize>> {
     decoder.seek_to_image(page.index)?;
     let description = decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default();
-    let images = description.lines().find_map(|line| line.strip_prefix("images=")?.parse::<usize>().ok());
-    let is_raw = decoder.find_tag_unsigned::<u16>(Tag::Compression)?.unwrap_or(1) == 1;
+    let page_samples = page.form.height.saturating_mul(page.form.width).saturating_mul(page.samples);
+    let pages = match serde_json::from_str::<Shaped>(&description) {
+        Ok(Shaped { shape, truncated: true }) => Some(Layout::contiguous(&shape)?.len() / page_samples),
+        _ if !description.starts_with("ImageJ=") => None,
+        _ => description.lines().find_map(|line| line.strip_prefix("images=")?.parse().ok()),
+    };
+    let is_compressed = decoder.find_tag_unsigned::<u16>(Tag::Compression)?.unwrap_or(1) != 1;
+    let is_verbatim = page.is_direct() && page.used == page.samples && page.bits == 8 * page.form.dtype.size();
     // A tool that takes one page out of a stack may copy the stack's description.
-    let page_bytes = page.form.height.saturating_mul(page.form.width).saturating_mul(page.samples * page.bits / 8);
-    let has_more = decoder.inner().get_ref().len() / 2 >= page_bytes;
-    let is_stack = description.starts_with("ImageJ=") && is_raw && has_more && matches!(page.coding, Coding::Direct);
-    Ok(images.filter(|&images| is_stack && images > 1))
+    let has_more = decoder.inner().get_ref().len() / 2 >= page_samples.saturating_mul(page.bits / 8);
+    Ok(pages.filter(|&pages| pages > 1 && !is_compressed && is_verbatim && has_more))
+}
+
+/// What the Python package tifffile writes as a description.
+#[derive(serde::Deserialize)]
+struct Shaped {
+    shape: Vec<usize>,
+    truncated: bool,
 }
 
 /// Reads such a stack, whose pages follow the first without a gap.
@@ -116,148 +93,94 @@ fn read_unlisted(decoder: &mut Decoder, dtype: DType, bytes: &mut [u8]) -> Resul
     Ok(())
 }
 
-fn describe(decoder: &mut Decoder, index: usize) -> Result<Page> {
-    prepare_chunks(decoder)?;
-    let palette = take_palette(decoder, index)?;
-    let ((width, height), colour) = (decoder.dimensions()?, decoder.colortype()?);
-    let (samples, bits) = (usize::from(colour.num_samples()), usize::from(colour.bit_depth()));
-    let (coding, channels) = match (colour, palette) {
-        (ColorType::Gray(1 | 2 | 4 | 8), Some(palette)) if palette.len() == 3 << bits => (Coding::Table(palette), 3),
-        (_, Some(_)) => bail!("its palette does not fit its {bits}-bit pixels"),
-        (ColorType::Gray(1 | 2 | 4), _) => {
-            let white = (1 << bits) - 1;
-            (Coding::Table((0..=white).map(|level| level * (u8::MAX / white)).collect()), 1)
-        }
-        (ColorType::CMYK(8) | ColorType::CMYKA(8), _) => (Coding::Cmyk, samples - 1),
-        (ColorType::YCbCr(8), _) => (Coding::YCbCr, 3),
-        (ColorType::Gray(8..) | ColorType::RGB(8..) | ColorType::RGBA(8..), _)
-        | (ColorType::Multiband { bit_depth: 8.., .. }, _) => (Coding::Direct, samples),
-        _ => bail!("the TIFF decoder lacks {colour:?} pixels"),
-    };
-    let alpha = match colour {
-        ColorType::RGBA(_) | ColorType::CMYKA(_) => true,
-        ColorType::Multiband { .. } => {
-            matches!(decoder.find_tag_unsigned_vec::<u16>(Tag::ExtraSamples)?.as_deref(), Some([.., 1 | 2]))
-        }
-        _ => false,
-    };
-    let dtype = match decoder.image_buffer_layout()?.sample_type.context("its samples are no integers or floats")? {
-        _ if !matches!(coding, Coding::Direct) => DType::U8,
-        DecodingSampleType::U8 => DType::U8,
-        DecodingSampleType::U16 => DType::U16,
-        DecodingSampleType::U32 => DType::U32,
-        DecodingSampleType::U64 => DType::U64,
-        DecodingSampleType::I8 => DType::I8,
-        DecodingSampleType::I16 => DType::I16,
-        DecodingSampleType::I32 => DType::I32,
-        DecodingSampleType::I64 => DType::I64,
-        DecodingSampleType::F16 => DType::F16,
-        DecodingSampleType::F32 => DType::F32,
-        DecodingSampleType::F64 => DType::F64,
-    };
-    let form = Form { height: height as usize, width: width as usize, channels, dtype, alpha };
-    Ok(Page { index, form, samples, bits, coding })
-}
-
-/// Checks that the page's strips or tiles lie in the file, and puts their bits in the one order that the decoder knows.
-fn prepare_chunks(decoder: &mut Decoder) -> Result<()> {
-    let (offsets, lengths) = match decoder.get_chunk_type() {
-        ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
-        ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
-    };
-    let (offsets, lengths) = (decoder.get_tag_u64_vec(offsets)?, decoder.get_tag_u64_vec(lengths)?);
-    let low_bit_first = decoder.find_tag_unsigned::<u16>(Tag::FillOrder)? == Some(2);
-    let file = decoder.inner().get_mut();
-    for (offset, length) in offsets.into_iter().zip(lengths) {
-        let chunk = file.get_mut(offset as usize..offset.saturating_add(length) as usize);
-        let chunk = chunk.context("it is truncated: its pixels lie beyond its end")?;
-        if low_bit_first {
-            chunk.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
-        }
-    }
-    Ok(())
-}
-
-/// Returns a palette page's RGB table. The decoder refuses such a page, so this copy of the file is changed to call
-/// it grey, which yields the indices.
-fn take_palette(decoder: &mut Decoder, index: usize) -> Result<Option<Vec<u8>>> {
-    let tag = Tag::PhotometricInterpretation;
-    if decoder.get_tag_unsigned::<u16>(tag)? != PhotometricInterpretation::RGBPalette.to_u16() {
-        return Ok(None);
-    }
-    let map = decoder.get_tag_u16_vec(Tag::ColorMap)?;
-    let entries = map.len() / 3;
-    let palette = (0..3 * entries).map(|at| (map[at % 3 * entries + at / 3] >> 8) as u8).collect();
-
-    let encoded = if decoder.byte_order() == ByteOrder::BigEndian { u16::to_be_bytes } else { u16::to_le_bytes };
-    let directory = decoder.ifd_pointer().context("it has no page")?.0 as usize;
-    let file = decoder.inner().get_mut();
-    // A directory is a count and then entries: a tag, a type, a count and a value. The last two are words.
-    let (count_bytes, word) = if file[2..4] == encoded(43) { (8, 8) } else { (2, 4) };
-    let mut entries = file[directory + count_bytes..].chunks_exact_mut(4 + 2 * word);
-    let entry = entries.find(|entry| entry[..2] == encoded(tag.to_u16())).context("its directory is damaged")?;
-    entry[2..4].copy_from_slice(&encoded(tiff::tags::Type::SHORT.to_u16()));
-    entry[4 + word..][..2].copy_from_slice(&encoded(PhotometricInterpretation::BlackIsZero.to_u16()));
-    decoder.seek_to_image(index)?;
-    Ok(Some(palette))
-}
-
 fn read_page(decoder: &mut Decoder, page: &Page, pixels: &mut [u8]) -> Result<()> {
-    let Form { height, width, channels, .. } = page.form;
-    let convert: &dyn Fn(&[u8], &mut [u8]) = match &page.coding {
-        Coding::Direct => return read_samples(decoder, page, pixels),
-        Coding::Table(table) => {
-            &move |at, pixel| pixel.copy_from_slice(&table[at[0] as usize * channels..][..channels])
+    if page.is_direct() {
+        return read_samples(decoder, page, pixels);
+    }
+    let Form { height, width, channels, dtype, alpha } = page.form;
+    let mut samples = zeroed(height * width * page.used * dtype.size())?;
+    read_samples(decoder, page, &mut samples)?;
+
+    let (size, full) = (dtype.size(), ((1 << page.bits) - 1) as f32);
+    let (mut stored, mut decoded) = (vec![0.0; page.used], vec![0.0; channels]);
+    for (from, to) in samples.chunks_exact(page.used * size).zip(pixels.chunks_exact_mut(channels * size)) {
+        for (value, bytes) in stored.iter_mut().zip(from.chunks_exact(size)) {
+            *value = if size == 1 { bytes[0].into() } else { u16::from_ne_bytes([bytes[0], bytes[1]]).into() };
         }
-        Coding::Cmyk => &|inks, pixel| {
-            let light = |ink: u8| f32::from(!ink) * f32::from(!inks[3]) / 255.0;
-            pixel[..3].copy_from_slice(&[inks[0], inks[1], inks[2]].map(|ink| light(ink).round() as u8));
-            pixel[3..].copy_from_slice(&inks[4..]);
-        },
-        // With the coefficients and the full range of JFIF, which are TIFF's defaults too.
-        Coding::YCbCr => &|stored, pixel| {
-            let (y, cb, cr) = (f32::from(stored[0]), f32::from(stored[1]) - 128.0, f32::from(stored[2]) - 128.0);
-            let rgb = [y + 1.402 * cr, y - 0.344136 * cb - 0.714136 * cr, y + 1.772 * cb];
-            pixel.copy_from_slice(&rgb.map(|value| value.round() as u8));
-        },
-    };
-    let mut stored = zeroed(height * width * page.samples)?;
-    read_samples(decoder, page, &mut stored)?;
-    stored.chunks_exact(page.samples).zip(pixels.chunks_exact_mut(channels)).for_each(|(from, to)| convert(from, to));
+        decoded[channels - 1] = stored[page.used - 1] / full;
+        page.coding.decode(&stored, page.bits, &mut decoded[..channels - usize::from(alpha)]);
+        for (bytes, value) in to.chunks_exact_mut(size).zip(&decoded) {
+            store(bytes, (value * full.max(255.0) + 0.5) as u16);
+        }
+    }
     Ok(())
 }
 
-/// Decodes every strip or tile into `[H, W, samples]`, with a whole byte for a sample of fewer bits.
+/// Writes a sample of one or two bytes.
+fn store(bytes: &mut [u8], sample: u16) {
+    match bytes {
+        [byte] => *byte = sample as u8,
+        _ => bytes.copy_from_slice(&sample.to_ne_bytes()),
+    }
+}
+
+/// Decodes every strip or tile into `[H, W, used samples]`, each sample in whole bytes.
 ///
 /// The decoder's own `read_image` lets the last tiles of one plane overrun the next.
 fn read_samples(decoder: &mut Decoder, page: &Page, samples: &mut [u8]) -> Result<()> {
-    let Form { height, width, .. } = page.form;
-    let (sample_bytes, planes) = (page.bits.div_ceil(8), decoder.image_buffer_layout()?.planes);
-    let pixel_bytes = sample_bytes * page.samples;
-    let (chunk_width, chunk_height) = decoder.chunk_dimensions();
-    let (across, down) = (width.div_ceil(chunk_width as usize), height.div_ceil(chunk_height as usize));
-    for index in 0..planes * down * across {
-        let plane = index / across / down;
-        let (top, left) = (index / across % down * chunk_height as usize, index % across * chunk_width as usize);
-        let layout = decoder.image_chunk_buffer_layout(index as u32)?;
-        let mut chunk = zeroed::<u8>(layout.len)?;
-        decoder.read_chunk_bytes(index as u32, &mut chunk)?;
-
-        let columns = (chunk_width as usize).min(width - left);
-        for (y, row) in (top..height).zip(chunk.chunks_exact(layout.row_stride.context("a row is empty")?.get())) {
-            let target = &mut samples[(y * width + left) * pixel_bytes..][..columns * pixel_bytes];
-            if page.bits < 8 {
-                for (sample, bit) in target.iter_mut().zip((0..).step_by(page.bits)) {
-                    *sample = row[bit / 8] << (bit % 8) >> (8 - page.bits);
-                }
-            } else if planes == 1 {
-                target.copy_from_slice(row);
-            } else {
-                for (pixel, sample) in target.chunks_exact_mut(pixel_bytes).zip(row.chunks_exact(sample_bytes)) {
-                    pixel[plane * sample_bytes..][..sample_bytes].copy_from_slice(sample);
+    let (Form { height, width, dtype, .. }, [chunk_width, chunk_height]) = (page.form, page.chunk_size);
+    let (size, planes) = (dtype.size(), decoder.image_buffer_layout()?.planes);
+    let (pixel_bytes, interleaved) = (size * page.used, page.samples / planes);
+    let (across, down) = (width.div_ceil(chunk_width), height.div_ceil(chunk_height));
+    for index in (0..planes.min(page.used) * down * across).filter(|&index| page.chunks[index] != (0..0)) {
+        let (plane, top, left) =
+            (index / across / down, index / across % down * chunk_height, index % across * chunk_width);
+        let rows = chunk_height.min(height - top);
+        let (chunk, row_bytes) = read_chunk(decoder, page, index, rows, interleaved)?;
+        for (y, row) in (top..top + rows).zip(chunk.chunks_exact(row_bytes)) {
+            let target =
+                &mut samples[(y * width + left) * pixel_bytes..][..chunk_width.min(width - left) * pixel_bytes];
+            if page.bits == 8 * size && interleaved == page.used {
+                target.copy_from_slice(&row[..target.len()]);
+                continue;
+            }
+            for (x, pixel) in target.chunks_exact_mut(pixel_bytes).enumerate() {
+                for (at, sample) in (x * interleaved..).zip(pixel.chunks_exact_mut(size).skip(plane).take(interleaved))
+                {
+                    if page.bits == 8 * size {
+                        sample.copy_from_slice(&row[at * size..][..size]);
+                    } else {
+                        store(sample, unpacked(row, at * page.bits, page.bits));
+                    }
                 }
             }
         }
     }
     Ok(())
+}
+
+/// At least `rows` of a strip or a tile with `interleaved` samples to a pixel, and the bytes of a row.
+fn read_chunk(
+    decoder: &mut Decoder,
+    page: &Page,
+    index: usize,
+    rows: usize,
+    interleaved: usize,
+) -> Result<(Vec<u8>, usize)> {
+    let width = page.chunk_size[0];
+    if let Some(tables) = &page.jpeg_tables {
+        let data = &decoder.inner().get_ref()[page.chunks[index].clone()];
+        return Ok((jpeg::decode(tables, data, [width, rows], interleaved)?, width * interleaved));
+    }
+    let layout = decoder.image_chunk_buffer_layout(index as u32)?;
+    let mut chunk = zeroed(layout.len)?;
+    // The decoder may copy a row of the chunk, with the part that lies beyond the picture.
+    check_memory(width.saturating_mul(interleaved * page.bits.div_ceil(8)))?;
+    decoder.read_chunk_bytes(index as u32, &mut chunk)?;
+    Ok((chunk, layout.row_stride.context("a row is empty")?.get()))
+}
+
+/// The number in so many `bits` of `row` from bit `start`, the highest bit first.
+fn unpacked(row: &[u8], start: usize, bits: usize) -> u16 {
+    (start..start + bits).fold(0, |number, bit| number << 1 | u16::from(row[bit / 8] >> (7 - bit % 8) & 1))
 }
