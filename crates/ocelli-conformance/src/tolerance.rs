@@ -13,13 +13,18 @@ use crate::operation::{Family, Operation};
 /// for `f64` results and else that of `f32`; where there is a tolerance, an `f16` or `bf16` result may be one more of
 /// its own steps off.
 ///
-/// | operation | `Ieee` | `Shader`, after WGSL's accuracy table |
+/// The `Shader` bounds are those of WGSL's accuracy table, which count from the exact result, and ½ ε for the rounding
+/// of the expected one. There `sqrt` is `1 / inverseSqrt`, and a sigmoid is an `exp`, a sum and a division. In two ways
+/// the suite asks more than WGSL does: infinities and NaN must be kept, and sums, products and casts must round to the
+/// nearest value, with ties to the even one.
+///
+/// | operation | `Ieee` | `Shader` |
 /// |---|---|---|
-/// | `div` | exact | 2.5 ε, relative |
-/// | `sqrt` | exact | 4.5 ε, relative |
-/// | `log` | 4 ε, relative | 3 ε, relative, and 2⁻²¹ |
-/// | `exp` | 4 ε, relative | (3 + 2\|x\|) ε, relative |
-/// | `sigmoid` | 6 ε, relative, and a subnormal may be 0 | (6 + 2\|ln result\|) ε, relative |
+/// | `div` | exact | 3 ε, relative |
+/// | `sqrt` | exact | 5 ε, relative |
+/// | `log` | 4 ε, relative | 3.5 ε, relative, and 2⁻²¹ |
+/// | `exp` | 4 ε, relative | (3.5 + 2\|x\|) ε, relative |
+/// | `sigmoid` | 6 ε, relative, and a subnormal may be 0 | (6.5 + 2\|ln result\|) ε, relative |
 /// | `affine` | exact | 2 ε of \|x · mul\| + \|add\|, for a fused multiply-add |
 /// | sums, means and `matmul` of n terms | (4 + √n) ε of the result on absolute values | the same |
 /// | complex `div` | 16 ε of the greatest result | the same |
@@ -89,11 +94,11 @@ impl Tolerance {
         let absolute = |absolute| Self { absolute, ..computed };
         let summed = |terms: usize| Self { of_magnitude: 4.0 + (terms as f64).sqrt(), ..computed };
         match operation {
-            Div if shader => relative(2.5),
-            Sqrt if shader => relative(4.5),
-            Log if shader => Self { absolute: 0.5f64.powi(21), ..relative(3.0) },
-            Exp if shader => Self { per_e_fold: 2.0, ..relative(3.0) },
-            Sigmoid if shader => Self { per_e_fold: 2.0, ..relative(6.0) },
+            Div if shader => relative(3.0),
+            Sqrt if shader => relative(5.0),
+            Log if shader => Self { absolute: 0.5f64.powi(21), ..relative(3.5) },
+            Exp if shader => Self { per_e_fold: 2.0, ..relative(3.5) },
+            Sigmoid if shader => Self { per_e_fold: 2.0, ..relative(6.5) },
             Affine if shader => Self { of_magnitude: 2.0, ..computed },
             Log | Exp => relative(4.0),
             Sigmoid => Self { absolute: least_normal, ..relative(6.0) },
