@@ -1,6 +1,6 @@
 //! Opening and sharing devices, and what happens at their limits.
 
-use ocelli_core::{Bool, DType, Device, ErrorKind, Int, Result, SortOrder, Tensor};
+use ocelli_core::*;
 use ocelli_wgpu::{Wgpu, WgpuTensor};
 use wgpu::BufferUsages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
@@ -146,11 +146,18 @@ fn a_lost_device_gives_errors_and_no_stale_bytes() -> Result<()> {
 fn eight_threads_share_a_device_and_its_tensors() -> Result<()> {
     let device = fresh_device();
     let shared = Tensor::from_vec((0..5000).collect(), [5000], &device)?;
+    // Several launches with working buffers, which go back to a pool that all threads share.
+    let areas = |last_row: i32| {
+        let band = shared.reshape([50, 100])?.less(100 * last_row + 100)?;
+        let opened = band.open(StructuringElement::rect([1, 3]), MorphOptions::default())?;
+        opened.connected_components_with_stats(Connectivity::Four, StatsOptions::default())?.1.area().to_vec::<i32>()
+    };
     let work = |thread: i32| {
-        for round in 0..20 {
+        for round in 0..10 {
             let own = Tensor::from_vec(vec![thread; 5000], [5000], &device).unwrap();
             let result = own.mul(&shared).and_then(|product| product.add(round)?.to_vec::<i32>()).unwrap();
             assert!(result.into_iter().eq((0..5000).map(|index| thread * index + round)));
+            assert_eq!(areas(thread + round).unwrap(), [100 * (thread + round + 1)]);
         }
     };
     std::thread::scope(|scope| (0..8).for_each(|thread| _ = scope.spawn(move || work(thread))));

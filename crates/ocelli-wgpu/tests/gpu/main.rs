@@ -1,11 +1,12 @@
 //! The wgpu backend's tests. They are one program, so that each kernel is compiled once. Without an adapter they fail.
 
 mod conformance;
+mod costs;
 mod device;
 mod kernel;
 mod ops;
+mod page;
 mod residency;
-mod support;
 mod vision;
 
 use ocelli_core::{Device, FallbackPolicy};
