@@ -4,10 +4,11 @@
 //! |---|---|
 //! | `&Array<T>` | `&Buffer` |
 //! | `&mut Array<T>`, and any array of atomics | `&mut Buffer` |
-//! | `&Strided` | a view or a `&Buffer` |
-//! | `&Sequence<Strided>` | a slice of views |
+//! | `&Strided` | a view |
+//! | `&Sequence<T>` | a slice of arguments for `T` |
+//! | `&Table` | `&mut Columns` |
 //! | `&Tensor<u32>` | a `&Buffer` and a `&Layout` without offset |
-//! | `u32`, `i32`, `f32`, `usize` | the same, or a `usize` for a `u32` |
+//! | `u32`, `i32`, `f32`, `usize` | the same |
 //! | a struct made by `scalars!` | the same |
 //! | `#[comptime] T` | `Const(T)`; each value is a variant of the kernel, and costs a compilation |
 
@@ -29,7 +30,7 @@ pub(crate) struct Bindings {
 }
 
 impl Bindings {
-    fn array(&mut self, buffer: &Buffer) {
+    pub(crate) fn array(&mut self, buffer: &Buffer) {
         self.info.metadata.register_array(buffer.handle.size_in_used() / 4, buffer.words() as u64, AddressType::U32);
         self.buffers.push(buffer.handle.clone().binding());
     }
@@ -39,6 +40,11 @@ impl Bindings {
         let strides: Vec<usize> = strides.iter().map(|&stride| stride as usize).collect();
         self.info.metadata.register_tensor(rank, words, words, shape.into(), strides.into(), AddressType::U32);
         self.buffers.push(buffer.handle.clone().binding());
+    }
+
+    pub(crate) fn index(&mut self, value: usize) -> Result<()> {
+        self.info.scalars.push(index(value)?);
+        Ok(())
     }
 
     pub(crate) fn finish(mut self) -> KernelArguments {
@@ -112,6 +118,23 @@ impl Argument<NativeExpand<Tensor<u32>>> for (&Buffer, &Layout) {
     }
 }
 
+impl<T: CubeType, A: Argument<T::ExpandType> + Copy> Argument<SequenceExpand<T>> for &[A] {
+    type Variant = Vec<A::Variant>;
+
+    fn bind(self, bindings: &mut Bindings) -> Result<Self::Variant> {
+        self.iter().map(|item| item.bind(bindings)).collect()
+    }
+
+    fn declare(variants: &Self::Variant, builder: &mut KernelBuilder) -> SequenceExpand<T> {
+        let mut items = Sequence::<T>::__expand_new(&mut builder.scope);
+        for variant in variants {
+            let item = A::declare(variant, builder);
+            items.__expand_push_method(&mut builder.scope, item);
+        }
+        items
+    }
+}
+
 macro_rules! scalar_arguments {
     ($($host:ty => $parameter:ty, $word:expr;)+) => {$(
         impl Argument<NativeExpand<$parameter>> for $host {
@@ -135,7 +158,6 @@ scalar_arguments! {
     i32 => i32, Ok;
     f32 => f32, Ok;
     usize => usize, index;
-    usize => u32, index;
 }
 
 /// A size or an index as kernels hold it.

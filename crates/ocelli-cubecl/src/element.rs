@@ -7,6 +7,12 @@ use cubecl::prelude::*;
 use ocelli_core::DType;
 use ocelli_core::backend::{Attempt, Stop};
 
+// The bits of some `f32` values. WGSL has no literal for an infinity or a NaN.
+pub(crate) const INFINITY: u32 = f32::INFINITY.to_bits();
+pub(crate) const NAN: u32 = f32::NAN.to_bits();
+pub(crate) const LEAST_NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
+pub(crate) const SIGN: u32 = (-0f32).to_bits();
+
 /// Declines a 64-bit dtype.
 pub(crate) fn decline_wide(dtype: DType) -> Attempt<()> {
     if dtype.size() > 4 {
@@ -40,7 +46,7 @@ pub(crate) const fn infinity(dtype: DType) -> u32 {
     match dtype {
         DType::F16 => 0x7c00,
         DType::BF16 => 0x7f80,
-        _ => 0x7f80_0000,
+        _ => INFINITY,
     }
 }
 

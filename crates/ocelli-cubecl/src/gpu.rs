@@ -53,11 +53,6 @@ impl Gpu {
         Ok(Buffer { handle, dtype, len })
     }
 
-    /// Takes a buffer with `word` in each of its words. It costs a launch.
-    pub(crate) fn filled(&self, dtype: DType, len: usize, word: u32) -> Result<Buffer> {
-        ops::filled(self, dtype, len, word)
-    }
-
     /// The view's elements side by side from the start of a buffer: its own if they lie so, else a copy.
     ///
     /// Call it from a job of [`enter`](Self::enter).
@@ -77,9 +72,9 @@ impl Gpu {
         self.write(DType::U32, bytemuck::cast_slice(words))
     }
 
-    /// Reads elements back inside an operation, which waits for the device.
-    pub(crate) fn read(&self, buffer: &Buffer, range: Range<usize>) -> Result<HostData> {
-        let data = self.read_for_core(buffer, range)?;
+    /// Reads a buffer back inside an operation, which waits for the device.
+    pub(crate) fn read(&self, buffer: &Buffer) -> Result<HostData> {
+        let data = self.read_for_core(buffer, 0..buffer.len)?;
         let mut counters = self.tally();
         counters.downloads += 1;
         counters.downloaded_bytes += data.as_bytes().len() as u64;
@@ -115,7 +110,7 @@ impl Gpu {
     }
 
     /// The size of a buffer, if the device can hold it. An empty one takes a word, as no kernel can bind less.
-    fn padded_bytes(&self, dtype: DType, len: usize) -> Result<usize> {
+    pub(crate) fn padded_bytes(&self, dtype: DType, len: usize) -> Result<usize> {
         let limit = self.limits.buffer_bytes.min((MAX_LEN as u64) * dtype.size().min(4) as u64);
         let bytes = len.saturating_mul(dtype.size());
         if bytes as u64 > limit {

@@ -63,42 +63,13 @@ impl Argument<StridedExpand> for Input<'_> {
         let (shape, strides): (&[usize], &[isize]) =
             if layout.rank() == 0 { (&[1], &[0]) } else { (layout.shape(), layout.strides()) };
         bindings.tensor(self.buffer, shape, strides);
-        Argument::<NativeExpand<usize>>::bind(layout.offset(), bindings)?;
+        bindings.index(layout.offset())?;
         Ok(self.dtype)
     }
 
     fn declare(&dtype: &DType, builder: &mut KernelBuilder) -> StridedExpand {
         let words = <(&Buffer, &Layout)>::declare(&(), builder);
-        StridedExpand { words, offset: <usize as Argument<NativeExpand<usize>>>::declare(&(), builder), dtype }
-    }
-}
-
-impl Argument<StridedExpand> for &Buffer {
-    type Variant = DType;
-
-    fn bind(self, bindings: &mut Bindings) -> Result<DType> {
-        self.view(&Layout::contiguous(&[self.len])?).bind(bindings)
-    }
-
-    fn declare(dtype: &DType, builder: &mut KernelBuilder) -> StridedExpand {
-        Input::declare(dtype, builder)
-    }
-}
-
-impl Argument<SequenceExpand<Strided>> for &[Input<'_>] {
-    type Variant = Vec<DType>;
-
-    fn bind(self, bindings: &mut Bindings) -> Result<Vec<DType>> {
-        self.iter().map(|view| view.bind(bindings)).collect()
-    }
-
-    fn declare(dtypes: &Vec<DType>, builder: &mut KernelBuilder) -> SequenceExpand<Strided> {
-        let mut views = Sequence::<Strided>::__expand_new(&mut builder.scope);
-        for dtype in dtypes {
-            let view = Input::declare(dtype, builder);
-            views.__expand_push_method(&mut builder.scope, view);
-        }
-        views
+        StridedExpand { words, offset: usize::declare(&(), builder), dtype }
     }
 }
 

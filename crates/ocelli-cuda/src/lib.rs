@@ -65,7 +65,8 @@ impl Cuda {
 /// Checks for each thing whose absence would make CubeCL panic.
 fn count_cards() -> Result<usize> {
     #[allow(unsafe_code)]
-    // SAFETY: This only loads NVIDIA's two libraries, whose initialisers are sound to run at any time.
+    // SAFETY: Each call loads one of NVIDIA's libraries and drops it again, without looking up a symbol. That runs only
+    // their initialisers and finalisers, which ask nothing of the caller.
     let (has_driver, has_nvrtc) =
         unsafe { (cudarc::driver::sys::is_culib_present(), cudarc::nvrtc::sys::is_culib_present()) };
     if !has_driver {

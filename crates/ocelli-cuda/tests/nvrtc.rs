@@ -66,11 +66,12 @@ fn tensor_operations(device: &Device<Gpu>, dtype: DType) -> Result<()> {
     }
     let _ = mask.if_else(&x, &x)?;
     let _ = x.sort(1, SortOrder::Ascending)?;
-    let _ = Tensor::concat([&x, &x], 0)?.resize([2, 2], Interpolation::Nearest)?;
+    let _ = Tensor::concat([&x; 7], 0)?.resize([2, 2], Interpolation::Nearest)?;
     let _ = x.contiguous()?;
     let _ = (x.sum()?, x.mean()?, x.min()?, x.argmax()?);
     if dtype == DType::Bool {
-        let _ = (mask.not()?, mask.nonzero_padded(5)?, mask.slice(1, ..5)?.nonzero_padded(5)?);
+        let _ = (mask.not()?, mask.nonzero_padded(5)?);
+        compute(&mask, Op::RunningCount, &[]);
     } else if dtype.is_int() {
         arithmetic(&x.typed::<2, Int>()?)?;
     } else {
@@ -97,6 +98,8 @@ fn image_operations(device: &Device<Gpu>, dtype: DType) -> Result<()> {
     }
     let mask = image.greater(&image)?;
     let (components, _) = mask.connected_components_with_stats(Connectivity::Eight, StatsOptions::default())?;
+    let _ = components.stats(StatsOptions::default())?;
+    let _ = mask.erode(StructuringElement::cross([81, 601]), MorphOptions::default())?;
     let (labels, capacity) = (components.labels().reshape([1, 1, 40, 301])?, 3);
     for op in [ReduceOp::Sum, ReduceOp::Mean, ReduceOp::Min] {
         compute(&labels, Op::ReduceLabels { op, capacity }, &[image.reshape([1, 1, 40, 301])?.view()]);
@@ -172,7 +175,7 @@ fn every_kernel_compiles_for_cuda() -> Result<()> {
 
     let mut missed = BTreeSet::new();
     launched_in_sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../ocelli-cubecl/src"), &mut missed);
-    assert!(missed.contains("sort_tiles"), "the search of the sources finds kernels");
+    assert!(missed.contains("merge_runs"), "the search of the sources finds kernels");
     missed.retain(|name| kernels.iter().all(|kernel| kernel.name().rsplit("::").next() != Some(name)));
     assert!(missed.is_empty(), "this test does not reach the kernels {missed:?}");
 

@@ -13,7 +13,7 @@ use ocelli_core::DType;
 use ocelli_core::backend::Attempt;
 
 use crate::argument::{Const, scalars};
-use crate::element::load;
+use crate::element::{INFINITY, load};
 use crate::gpu::Input;
 use crate::launch::Grid;
 use crate::{Buffer, Gpu};
@@ -29,8 +29,6 @@ const SCALE: f32 = 1024.0;
 
 /// The square that stands for "no false element". It stays finite when real squares are added to it.
 const FAR: f32 = 1e38;
-
-const INFINITY: u32 = f32::INFINITY.to_bits();
 
 scalars! {
     /// One launch over the lines of an array `[outer, len, inner]`.
@@ -57,7 +55,8 @@ pub(crate) fn distance(gpu: &Gpu, mask: Input<'_>, spacing: [f64; 3]) -> Attempt
         let (len, inner) = (shape[axis], shape[axis + 1..].iter().product());
         let weight = (spacing[axis - 1] / f64::from(SCALE)).powi(2) as f32;
         let is_last = u32::from(axes.last() == Some(&axis));
-        let mut coarser = gpu.alloc(DType::U32, 1)?;
+        // The first launch reads no sources, so any buffer can stand for them.
+        let mut coarser = input.clone();
         for level in (0..=(len.max(2) - 1).ilog(FAN)).rev() {
             let gap = FAN.pow(level);
             let places = len.div_ceil(gap);

@@ -7,7 +7,7 @@ use cubecl::prelude::*;
 use ocelli_core::DType;
 
 use super::forest::unite;
-use super::runs::{Words, node_at};
+use super::runs::{Words, head_bits, node_at, set_bits};
 use crate::bits::BITS;
 use crate::strided::Strided;
 
@@ -15,14 +15,13 @@ use crate::strided::Strided;
 #[cube]
 pub(super) fn join_runs(
     pixels: &Strided,
-    set: &Array<u32>,
-    heads: &Array<u32>,
+    bits: &Array<u32>,
     parents: &mut Array<Atomic<u32>>,
     words: Words,
     max_steps: usize,
 ) {
     let word = ABSOLUTE_POS;
-    if word < words.count && set[word] != 0 {
+    if word < words.count && set_bits(bits, word) != 0 {
         let row = word / words.pitch;
         let column = word % words.pitch;
         let y = row % words.height;
@@ -37,39 +36,43 @@ pub(super) fn join_runs(
             if steps <= max_steps && y >= up && y + down < words.height {
                 let other_row = row + down - up - in_front * words.height;
                 for side in 0..select(steps < max_steps, 3usize, 1usize) {
-                    let mut pending = contacts(set, heads, word, other_row * words.pitch + column, side, words);
+                    let mut pending = contacts(bits, word, other_row * words.pitch + column, side, words);
                     while pending != 0 {
                         let x = column * BITS + pending.trailing_zeros() as usize;
                         let other_x = x + side / 2 - side % 2;
                         if are_equal(pixels, row * words.width + x, other_row * words.width + other_x) {
-                            let own = node_at(set, heads, row * words.pitch, x);
-                            unite(parents, own, node_at(set, heads, other_row * words.pitch, other_x), words.count);
+                            let own = node_at(bits, row * words.pitch, x);
+                            unite(parents, own, node_at(bits, other_row * words.pitch, other_x), words.count);
                         }
                         pending &= pending - 1;
                     }
                 }
             }
         }
-        if set[word] & !heads[word] & 1 != 0 {
-            let own = node_at(set, heads, row * words.pitch, column * BITS);
-            unite(parents, own, node_at(set, heads, row * words.pitch, column * BITS - 1), words.count);
+        if set_bits(bits, word) & !head_bits(bits, word) & 1 != 0 {
+            let own = node_at(bits, row * words.pitch, column * BITS);
+            unite(parents, own, node_at(bits, row * words.pitch, column * BITS - 1), words.count);
         }
     }
 }
 
 /// The pixels of `word` at which to join the pixel of `other` in the same column (side 0), left (1) or right (2).
 #[cube]
-fn contacts(set: &Array<u32>, heads: &Array<u32>, word: usize, other: usize, side: usize, words: Words) -> u32 {
+fn contacts(bits: &Array<u32>, word: usize, other: usize, side: usize, words: Words) -> u32 {
     let column = word % words.pitch;
+    let set = set_bits(bits, word);
+    let heads = head_bits(bits, word);
+    let other_set = set_bits(bits, other);
+    let other_heads = head_bits(bits, other);
     if side == 0 {
-        set[word] & set[other] & (heads[word] | heads[other])
+        set & other_set & (heads | other_heads)
     } else if side == 1 {
-        let carry = select(column > 0, set[other - 1] >> 31, 0u32);
-        heads[word] & ((set[other] << 1) | carry) & (heads[other] | !set[other])
+        let carry = select(column > 0, set_bits(bits, other - 1) >> 31, 0u32);
+        heads & ((other_set << 1) | carry) & (other_heads | !other_set)
     } else {
         // The last pixel of a word passes for the last of its run, which at worst repeats a union.
-        let carry = select(column + 1 < words.pitch, heads[other + 1] << 31, 0u32);
-        set[word] & ((heads[other] >> 1) | carry) & !((set[word] & !heads[word]) >> 1)
+        let carry = select(column + 1 < words.pitch, head_bits(bits, other + 1) << 31, 0u32);
+        set & ((other_heads >> 1) | carry) & !((set & !heads) >> 1)
     }
 }
 

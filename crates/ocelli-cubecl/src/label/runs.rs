@@ -1,18 +1,23 @@
 //! An image as two bits per pixel: whether it is *set*, and whether it is the *head* of a run of equal pixels.
 //!
-//! A run that goes on from the word before has no head in this word, but is a node of its own there.
+//! `bits` has a word of each kind for every 32 pixels. A run that goes on from the word before has no head in this
+//! word, but is a node of its own there.
 
 use cubecl::prelude::*;
+use ocelli_core::DType;
 
 use super::forest;
 use crate::argument::scalars;
 use crate::bits::{BITS, low_bits, packed_word};
+use crate::element::load;
 use crate::strided::Strided;
 
 scalars! {
     /// A batch of images whose rows are cut into words of 32 pixels.
     pub(super) struct Words {
         count: usize,
+        /// The words whose roots one cube counts: a multiple of its units.
+        chunk: usize,
         /// The words in a row.
         pitch: usize,
         width: usize,
@@ -21,25 +26,48 @@ scalars! {
     }
 }
 
+#[cube]
+impl Words {
+    pub(super) fn per_image(&self) -> usize {
+        self.pitch * self.height * self.depth
+    }
+}
+
+#[cube]
+pub(super) fn set_bits(bits: &Array<u32>, word: usize) -> u32 {
+    bits[2 * word]
+}
+
+#[cube]
+pub(super) fn head_bits(bits: &Array<u32>, word: usize) -> u32 {
+    bits[2 * word + 1]
+}
+
 /// The first pixel of each of a word's nodes.
 #[cube]
-pub(super) fn starts(set: u32, heads: u32) -> u32 {
-    heads | (set & 1)
+pub(super) fn starts(bits: &Array<u32>, word: usize) -> u32 {
+    head_bits(bits, word) | (set_bits(bits, word) & 1)
 }
 
-/// The node of the set pixel `x` in the row that begins at the word `row`.
+/// The node of the set pixel that lies `x` after the start of the word `first`, in the same row.
 #[cube]
-pub(super) fn node_at(set: &Array<u32>, heads: &Array<u32>, row: usize, x: usize) -> u32 {
-    let word = row + x / BITS;
-    forest::node(word, (starts(set[word], heads[word]) & low_bits((x % BITS) as u32 + 1)).count_ones() - 1)
+pub(super) fn node_at(bits: &Array<u32>, first: usize, x: usize) -> u32 {
+    let word = first + x / BITS;
+    forest::node(word, (starts(bits, word) & low_bits((x % BITS) as u32 + 1)).count_ones() - 1)
 }
 
-/// Makes each of a word's nodes a root.
+/// Stores this unit's word, and makes each of its nodes a root. The first units also clear the counts.
 #[cube]
-fn plant(parents: &mut Array<u32>, word: usize, starts: u32, words: usize) {
-    for run in 0..starts.count_ones() {
+fn plant(set: u32, heads: u32, bits: &mut Array<u32>, parents: &mut Array<u32>, counts: &mut Array<u32>, words: Words) {
+    let word = ABSOLUTE_POS;
+    bits[2 * word] = set;
+    bits[2 * word + 1] = heads;
+    for run in 0..starts(bits, word).count_ones() {
         let node = forest::node(word, run);
-        parents[forest::slot(node, words)] = node;
+        parents[forest::slot(node, words.count)] = node;
+    }
+    if word < counts.len() {
+        counts[word] = 0u32;
     }
 }
 
@@ -47,24 +75,20 @@ fn plant(parents: &mut Array<u32>, word: usize, starts: u32, words: usize) {
 #[cube]
 pub(super) fn pack_mask(
     mask: &Array<u32>,
-    set: &mut Array<u32>,
-    heads: &mut Array<u32>,
+    bits: &mut Array<u32>,
     parents: &mut Array<u32>,
+    counts: &mut Array<u32>,
     words: Words,
 ) {
     let word = ABSOLUTE_POS;
     if word < words.count {
-        let bits = packed_word(mask, word, words.width);
+        let set = packed_word(mask, word, words.width);
         let mut carry = 0u32;
         let x = word % words.pitch * BITS;
         if x > 0 {
-            let before = word / words.pitch * words.width + x - 1;
-            carry = (mask[before / 4] >> (before % 4 * 8) as u32) & 1;
+            carry = load(mask, word / words.pitch * words.width + x - 1, DType::Bool);
         }
-        let own_heads = bits & !((bits << 1) | carry);
-        set[word] = bits;
-        heads[word] = own_heads;
-        plant(parents, word, starts(bits, own_heads), words.count);
+        plant(set, set & !((set << 1) | carry), bits, parents, counts, words);
     }
 }
 
@@ -72,9 +96,9 @@ pub(super) fn pack_mask(
 #[cube]
 pub(super) fn pack_values(
     pixels: &Strided,
-    set: &mut Array<u32>,
-    heads: &mut Array<u32>,
+    bits: &mut Array<u32>,
     parents: &mut Array<u32>,
+    counts: &mut Array<u32>,
     words: Words,
 ) {
     let word = ABSOLUTE_POS;
@@ -85,16 +109,14 @@ pub(super) fn pack_values(
         if x > 0 {
             previous = pixels.bits(first - 1);
         }
-        let mut bits = 0u32;
+        let mut set = 0u32;
         let mut changes = 0u32;
         for bit in 0..(words.width - x).min(BITS) {
             let value = pixels.bits(first + bit);
-            bits |= u32::cast_from(value != 0) << bit as u32;
+            set |= u32::cast_from(value != 0) << bit as u32;
             changes |= u32::cast_from(value != previous) << bit as u32;
             previous = value;
         }
-        set[word] = bits;
-        heads[word] = bits & changes;
-        plant(parents, word, starts(bits, bits & changes), words.count);
+        plant(set, set & changes, bits, parents, counts, words);
     }
 }

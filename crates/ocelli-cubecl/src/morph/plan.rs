@@ -83,7 +83,7 @@ impl Shape {
 /// One trip of the image through the tile kernel.
 pub(super) struct Stage {
     pub(super) table: Extent,
-    pub(super) steps: Vec<Step>,
+    steps: Vec<Step>,
     /// The steps of each launch. A later launch goes on from the output of the one before.
     pub(super) launches: Vec<Range<usize>>,
 }
@@ -155,6 +155,20 @@ impl Stage {
         }
         stage.launches.push(first..stage.steps.len());
         stage
+    }
+
+    /// Makes the steps part of a longer program, in which the launches then count. Equal neighbours share theirs.
+    pub(super) fn place_in(&mut self, program: &mut Vec<Step>) {
+        if !program.ends_with(&self.steps) {
+            program.extend(&self.steps);
+        }
+        let start = program.len() - self.steps.len();
+        self.launches.iter_mut().for_each(|steps| *steps = start + steps.start..start + steps.end);
+    }
+
+    /// Whether the stage reads the image only once.
+    pub(super) fn is_one_piece(&self) -> bool {
+        self.steps[1..].iter().all(|step| step[0] != LOAD)
     }
 
     /// Adds the steps that take the minimum over `parts` from a table that was just loaded.

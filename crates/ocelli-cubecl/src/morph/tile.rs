@@ -10,7 +10,7 @@ use ocelli_core::{Border, DType};
 
 use super::lanes::{self, Order, least, to_keys, to_values};
 use crate::argument::scalars;
-use crate::bits::{BITS, funnel, low_bits};
+use crate::bits::{BITS, funnel, low_bits, packed_from, unpack_nibble};
 use crate::launch::UNITS;
 
 /// The words that a unit writes, so that a margin is shared by a tile of 32 by 32 words.
@@ -45,6 +45,10 @@ scalars! {
         rows: usize,
         table_columns: usize,
         table_rows: usize,
+        /// 1 if a Bool input has a byte for each element, and not a bit.
+        reads_bytes: u32,
+        /// The same for the output, whose rows must then be whole words.
+        writes_bytes: u32,
     }
 }
 
@@ -92,14 +96,23 @@ fn source(index: i32, size: usize, margin: Margin) -> usize {
     inside as usize
 }
 
-/// A word of the elements from `index` on.
+/// A word of the input's elements from `index` on.
 #[cube]
-fn elements_from(image: &Array<u32>, index: usize, #[comptime] bits: u32) -> u32 {
+fn elements_from(image: &Array<u32>, index: usize, tiles: Tiles, #[comptime] bits: u32) -> u32 {
+    if comptime!(bits == 1) {
+        if tiles.reads_bytes != 0 { packed_from(image, index) } else { lanes_from(image, index, bits) }
+    } else {
+        lanes_from(image, index, bits)
+    }
+}
+
+#[cube]
+fn lanes_from(words: &Array<u32>, index: usize, #[comptime] bits: u32) -> u32 {
     let lanes = comptime!(BITS / bits as usize);
     let shift = (index % lanes) as u32 * bits;
-    let mut word = image[index / lanes];
+    let mut word = words[index / lanes];
     if shift != 0 {
-        word = funnel(word, image[index / lanes + 1], shift);
+        word = funnel(word, words[index / lanes + 1], shift);
     }
     word
 }
@@ -111,7 +124,7 @@ fn row_word(image: &Array<u32>, row: usize, x: i32, tiles: Tiles, margin: Margin
     let len = (tiles.width * tiles.channels) as i32;
     let before = (-x).clamp(0i32, lanes) as u32 * bits;
     let inside = low_bits((len - x).clamp(0i32, lanes) as u32 * bits) & !low_bits(before);
-    let mut word = (elements_from(image, row + x.clamp(0i32, len - 1) as usize, bits) << (before & 31)) & inside;
+    let mut word = (elements_from(image, row + x.clamp(0i32, len - 1) as usize, tiles, bits) << (before & 31)) & inside;
     if margin.is_constant != 0 {
         word |= margin.value & !inside;
     } else {
@@ -121,7 +134,7 @@ fn row_word(image: &Array<u32>, row: usize, x: i32, tiles: Tiles, margin: Margin
             // A row's length is added so that the quotient is rounded down.
             let element = (x + (shift / bits) as i32 + len) as usize;
             let pixel = source((element / tiles.channels) as i32 - tiles.width as i32, tiles.width, margin);
-            let value = elements_from(image, row + pixel * tiles.channels + element % tiles.channels, bits);
+            let value = elements_from(image, row + pixel * tiles.channels + element % tiles.channels, tiles, bits);
             word |= (value & comptime!(u32::MAX >> (32 - bits))) << shift;
             outside &= outside - 1;
         }
@@ -170,7 +183,7 @@ fn load_table(
         let word = if is_constant_plane || (margin.is_constant != 0 && !has_row) {
             margin.value
         } else if has_row && x >= 0 && x <= last_x {
-            elements_from(image, (first_row + y as usize) * tiles.pitch + x as usize, bits)
+            elements_from(image, (first_row + y as usize) * tiles.pitch + x as usize, tiles, bits)
         } else {
             row_word(image, (first_row + source(y, tiles.height, margin)) * tiles.pitch, x, tiles, margin, bits)
         };
@@ -192,7 +205,7 @@ fn table_word(tables: &SharedMemory<u32>, cell: usize, last: usize, offset: u32,
     word
 }
 
-/// Runs the steps `first_step..end_step`. Unless they are the first, `output` holds the result of those before.
+/// Runs the steps `first_step..end_step`. If `resumes` is 1, `output` holds the result of those before.
 #[cube]
 #[expect(clippy::too_many_arguments, reason = "a kernel takes everything as a parameter")]
 pub(super) fn run_program(
@@ -201,6 +214,7 @@ pub(super) fn run_program(
     output: &mut Array<u32>,
     first_step: usize,
     end_step: usize,
+    resumes: u32,
     tiles: Tiles,
     margin: Margin,
     order: Order,
@@ -262,11 +276,20 @@ pub(super) fn run_program(
         let row = (unit + own * UNITS) / tiles.columns;
         let column = left + (unit + own * UNITS) % tiles.columns;
         if row < tiles.rows && top + row < tiles.height && column < tiles.row_words {
-            let index = (plane * tiles.height + top + row) * tiles.row_words + column;
-            if first_step > 0 {
+            let image_row = plane * tiles.height + top + row;
+            let index = image_row * tiles.row_words + column;
+            if resumes != 0 {
                 minima[own] = least(minima[own], to_keys(output[index], order, bits), bits);
             }
-            output[index] = to_values(minima[own], order, bits);
+            let values = to_values(minima[own], order, bits);
+            if comptime!(bits == 1) && tiles.writes_bytes != 0 {
+                let nibbles = tiles.width * tiles.channels / 4;
+                for nibble in 8 * column..nibbles.min(8 * column + 8) {
+                    output[image_row * nibbles + nibble] = unpack_nibble(values >> (nibble % 8 * 4) as u32);
+                }
+            } else {
+                output[index] = values;
+            }
         }
     }
 }

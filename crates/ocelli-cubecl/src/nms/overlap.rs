@@ -5,14 +5,12 @@ use ocelli_core::BoxFormat;
 
 use super::rotated;
 use crate::argument::scalars;
+use crate::element::{INFINITY, LEAST_NORMAL};
 use crate::strided::Strided;
 
 // A record starts with the upright bounds and the class. That of a rotated box goes on.
 pub(super) const CLASS: usize = 4;
 const UPRIGHT_FIELDS: usize = 5;
-
-const INFINITY: u32 = f32::INFINITY.to_bits();
-const LEAST_NORMAL: u32 = f32::MIN_POSITIVE.to_bits();
 
 /// A little more than 1, so that the few roundings of an estimate never rule a true collision out.
 const ROUNDING_ROOM: f32 = 1.001;
@@ -154,23 +152,16 @@ pub(super) fn describe(
 
 /// The bits of the IoU of two records.
 #[cube]
-pub(super) fn iou(
-    first: &Array<u32>,
-    first_entry: usize,
-    second: &Array<u32>,
-    second_entry: usize,
-    zero: u32,
-    #[comptime] is_rotated: bool,
-) -> u32 {
+pub(super) fn iou(records: &Array<u32>, first: usize, second: usize, zero: u32, #[comptime] is_rotated: bool) -> u32 {
     if comptime!(is_rotated) {
         let fields = comptime!(fields(true));
-        let a = rotated::read(first, first_entry * fields + UPRIGHT_FIELDS);
-        let b = rotated::read(second, second_entry * fields + UPRIGHT_FIELDS);
+        let a = rotated::read(records, first * fields + UPRIGHT_FIELDS);
+        let b = rotated::read(records, second * fields + UPRIGHT_FIELDS);
         let shared = rotated::shared_area(a, b, zero);
         quotient(shared, rotated::area(a) + rotated::area(b) - shared)
     } else {
-        let a = Bounds::read(first, first_entry, false);
-        let b = Bounds::read(second, second_entry, false);
+        let a = Bounds::read(records, first, false);
+        let b = Bounds::read(records, second, false);
         let both = a.within(b);
         let shared = select(both.left < both.right && both.top < both.bottom, both.area(zero), 0f32);
         quotient(shared, rounded(a.area(zero) + b.area(zero), zero) - shared)
@@ -180,7 +171,7 @@ pub(super) fn iou(
 /// Whether two records overlap by more than the threshold.
 #[cube]
 pub(super) fn collide(records: &Array<u32>, a: usize, b: usize, test: Test, #[comptime] is_rotated: bool) -> bool {
-    iou(records, a, records, b, test.zero, is_rotated) > test.threshold
+    iou(records, a, b, test.zero, is_rotated) > test.threshold
 }
 
 /// The bits of `part / whole`, correctly rounded, or 0 unless both are positive, normal numbers.

@@ -8,12 +8,12 @@ use cubecl::prelude::*;
 use ocelli_core::{DType, Result};
 
 use super::overlap::{Bounds, Outline, Test, collide};
-use super::{Batch, LIVE, MAX_CHUNK, SUPPRESSED};
+use super::{Batch, LIVE, MAX_CHUNK, SUPPRESSED, history};
 use crate::argument::{Const, scalars};
 use crate::bits::BITS;
 use crate::element::{from_order_key, order_key};
-use crate::launch::{Grid, UNITS};
-use crate::ops::sort::sort_rows;
+use crate::launch::UNITS;
+use crate::ops::sort::{Entries, Pass, TILE, element_in, filled_slots, sort_rows, sort_tile};
 use crate::{Buffer, Gpu};
 
 /// The cubes that fill a large card. With fewer groups than this, several cubes share a group's kept boxes.
@@ -26,8 +26,8 @@ const NEAR_ENTRY: usize = 6;
 scalars! {
     /// The candidates after a chunk.
     pub(super) struct Rest {
-        /// The first rank.
-        start: usize,
+        /// Their first chunk.
+        chunk: usize,
         /// 1 if groups are taken from the order by place, which holds the earlier ranks too.
         is_placed: u32,
         groups: usize,
@@ -37,27 +37,35 @@ scalars! {
 }
 
 impl Rest {
-    pub(super) fn new(batch: Batch, start: usize, is_placed: bool) -> Self {
-        let groups = (batch.candidates - if is_placed { 0 } else { start }).div_ceil(UNITS);
+    pub(super) fn new(batch: Batch, chunk: usize, is_placed: bool) -> Self {
+        let groups = (batch.candidates - if is_placed { 0 } else { chunk * batch.chunk }).div_ceil(UNITS);
         let shares = (BUSY_CUBES / (batch.images * groups)).clamp(1, batch.chunk / UNITS);
-        Self { start, is_placed: is_placed.into(), groups, shares }
+        Self { chunk, is_placed: is_placed.into(), groups, shares }
     }
 }
 
 /// Each image's ranks along a Z-order curve.
 pub(super) fn places(gpu: &Gpu, records: &Buffer, batch: Batch, is_rotated: bool) -> Result<Buffer> {
-    let mut keys = gpu.alloc(DType::U32, batch.images * batch.candidates)?;
-    gpu.launch(place_keys::expand, Grid::units(keys.len), (records, &mut keys, Const(is_rotated)))?;
-    Ok(sort_rows(gpu, keys, batch.images, batch.candidates)?.indices)
+    sort_rows(gpu, [batch.images, batch.candidates], batch.candidates, |grid, Entries { keys, indices }, pass| {
+        gpu.launch(sort_places::expand, grid, (records, keys, indices, pass, Const(is_rotated)))
+    })
 }
 
 /// The curve runs over the floats' own leading bits, so it needs no scale and no outlier can squeeze it.
 #[cube]
-fn place_keys(records: &Array<u32>, keys: &mut Array<u32>, #[comptime] is_rotated: bool) {
-    if ABSOLUTE_POS < keys.len() {
-        let bounds = Bounds::read(records, ABSOLUTE_POS, is_rotated);
-        keys[ABSOLUTE_POS] = (spread(key_of(bounds.bottom) >> 16) << 1) | spread(key_of(bounds.right) >> 16);
+fn sort_places(
+    records: &Array<u32>,
+    keys: &mut Array<u32>,
+    indices: &mut Array<u32>,
+    pass: Pass,
+    #[comptime] is_rotated: bool,
+) {
+    let mut tile = SharedMemory::<u32>::new(TILE);
+    for slot in range_stepped(UNIT_POS as usize, filled_slots(pass), UNITS) {
+        let bounds = Bounds::read(records, element_in(slot, pass), is_rotated);
+        tile[slot] = (spread(key_of(bounds.bottom) >> 16) << 1) | spread(key_of(bounds.right) >> 16);
     }
+    sort_tile(&mut tile, keys, indices, pass);
 }
 
 /// Moves bit `i` of 16 to bit `2 i`.
@@ -105,15 +113,13 @@ fn listed_outline(near: &SharedMemory<u32>, place: usize) -> Outline {
     Outline { bounds, area: f32::reinterpret(near[first + 4]), class: near[first + 5] }
 }
 
-/// Tests the candidates from `rest.start` on against the kept boxes `earlier_counts..counts`.
+/// Tests the candidates from `rest.chunk` on against the boxes that the chunk before has kept.
 #[cube]
 #[expect(clippy::too_many_arguments, reason = "a kernel takes everything as a parameter")]
 pub(super) fn suppress_rest(
     records: &Array<u32>,
     places: &Array<u32>,
-    kept_ranks: &Array<u32>,
-    earlier_counts: &Array<u32>,
-    counts: &Array<u32>,
+    history: &Array<u32>,
     states: &mut Array<u32>,
     batch: Batch,
     rest: Rest,
@@ -126,8 +132,8 @@ pub(super) fn suppress_rest(
     let mut near = SharedMemory::<u32>::new(NEAR_WORDS * UNITS);
     let unit = UNIT_POS as usize;
     let image = CUBE_POS / rest.shares / rest.groups;
-    let count = counts[image] as usize;
-    let first_kept = earlier_counts[image] as usize + CUBE_POS % rest.shares * UNITS;
+    let count = history::kept_before(history, image, rest.chunk, batch);
+    let first_kept = history::kept_before(history, image, rest.chunk - 1, batch) + CUBE_POS % rest.shares * UNITS;
     if image >= batch.images || count >= batch.capacity || first_kept >= count {
         terminate!();
     }
@@ -138,9 +144,10 @@ pub(super) fn suppress_rest(
     sync_cube();
 
     let first = image * batch.candidates;
+    let first_rank = rest.chunk * batch.chunk;
     let member = CUBE_POS / rest.shares % rest.groups * UNITS + unit;
-    let rank = select(rest.is_placed != 0, places[first + member] as usize, rest.start + member);
-    let is_listed = member < batch.candidates && rank >= rest.start && rank < batch.candidates;
+    let rank = select(rest.is_placed != 0, places[first + member] as usize, first_rank + member);
+    let is_listed = member < batch.candidates && rank >= first_rank && rank < batch.candidates;
     let mut is_live = is_listed && states[first + rank] == LIVE;
     let own = Outline::read(records, first + rank, is_rotated);
     if is_live {
@@ -163,7 +170,7 @@ pub(super) fn suppress_rest(
 
     for round in 0..(count - first_kept).div_ceil(rest.shares * UNITS) {
         let position = first_kept + round * rest.shares * UNITS + unit;
-        let kept = first + kept_ranks[image * batch.capacity + position] as usize;
+        let kept = first + history[history::rank_slot(image, position, batch)] as usize;
         let outline = Outline::read(records, kept, is_rotated);
         if position < count && group.meets(outline.bounds) {
             let place = near_counts[round].fetch_add(1u32);

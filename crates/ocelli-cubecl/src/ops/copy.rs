@@ -3,26 +3,15 @@
 use cubecl::prelude::*;
 use ocelli_core::{DType, Result};
 
-use crate::argument::scalars;
+use crate::argument::{Const, scalars};
 use crate::element::{lanes, mask, place};
 use crate::gpu::Input;
 use crate::launch::Grid;
 use crate::strided::{Strided, untyped};
 use crate::{Buffer, Gpu};
 
-/// A buffer with `word` in each of its words.
-pub(crate) fn filled(gpu: &Gpu, dtype: DType, len: usize, word: u32) -> Result<Buffer> {
-    let mut output = gpu.alloc(dtype, len)?;
-    gpu.launch(fill_words::expand, Grid::units(output.words()), (&mut output, word))?;
-    Ok(output)
-}
-
-#[cube]
-fn fill_words(output: &mut Array<u32>, word: u32) {
-    if ABSOLUTE_POS < output.len() {
-        output[ABSOLUTE_POS] = word;
-    }
-}
+/// The inputs that one launch joins: all the buffers that WebGPU guarantees, but for the output.
+const MAX_PARTS: usize = 6;
 
 /// The elements of a view of any dtype, side by side.
 pub(crate) fn copy(gpu: &Gpu, input: Input<'_>) -> Result<Buffer> {
@@ -88,7 +77,7 @@ fn gather_words(source: &Strided, indices: &Strided, output: &mut Array<u32>, ch
 }
 
 scalars! {
-    /// Where an input's rows go in the output.
+    /// Where the joined rows of some inputs go in the output.
     struct Slot {
         rows: usize,
         len: usize,
@@ -99,15 +88,17 @@ scalars! {
     }
 }
 
-/// The inputs end to end along `axis`, with a launch for each.
+/// The inputs end to end along `axis`, with a launch for every [`MAX_PARTS`].
 pub(super) fn concat(gpu: &Gpu, inputs: &[Input<'_>], axis: usize) -> Result<Buffer> {
     let (dtype, rows) = (inputs[0].dtype, inputs[0].layout.shape()[..axis].iter().product());
     let mut output = gpu.alloc(dtype, inputs.iter().map(|input| input.layout.len()).sum())?;
     let (mut start, pitch) = (0, output.len / rows);
-    for &input in inputs {
-        let len = input.layout.len() / rows;
+    for parts in inputs.chunks(MAX_PARTS) {
+        let (parts, lens): (Vec<_>, Vec<_>) = parts.iter().map(|&it| (untyped(it), it.layout.len() / rows)).unzip();
+        let len: usize = lens.iter().sum();
         let slot = Slot { rows, len, words: (len - 1).div_ceil(lanes(dtype)) + 1, start, pitch };
-        gpu.launch(insert_rows::expand, Grid::units(rows * slot.words), (untyped(input), &mut output, slot))?;
+        let arguments = (&parts[..], &lens[..], &mut output, slot, Const(parts[0].dtype));
+        gpu.launch(insert_rows::expand, Grid::units(rows * slot.words), arguments)?;
         start += len;
     }
     Ok(output)
@@ -115,8 +106,15 @@ pub(super) fn concat(gpu: &Gpu, inputs: &[Input<'_>], axis: usize) -> Result<Buf
 
 /// A row's first and last word may hold elements of other rows, so there a unit replaces only its own lanes.
 #[cube]
-fn insert_rows(input: &Strided, output: &mut Array<Atomic<u32>>, slot: Slot) {
-    let lanes = comptime!(lanes(input.dtype));
+fn insert_rows(
+    parts: &Sequence<Strided>,
+    lens: &Sequence<usize>,
+    output: &mut Array<Atomic<u32>>,
+    slot: Slot,
+    #[comptime] dtype: DType,
+) {
+    let lanes = comptime!(lanes(dtype));
+    let count = parts.len();
     let row = ABSOLUTE_POS / slot.words;
     if row < slot.rows {
         let start = row * slot.pitch + slot.start;
@@ -124,10 +122,15 @@ fn insert_rows(input: &Strided, output: &mut Array<Atomic<u32>>, slot: Slot) {
         let mut word = 0u32;
         let mut own = 0u32;
         for lane in 0..lanes {
-            let column = target * lanes + lane - start;
-            if column < slot.len {
-                word |= place(input.bits(row * slot.len + column), lane, input.dtype);
-                own |= place(comptime!(mask(input.dtype)), lane, input.dtype);
+            // Before a part, and after it, the column is too large: the difference wraps.
+            let mut column = target * lanes + lane - start;
+            #[unroll]
+            for part in 0..count {
+                if column < lens[part] {
+                    word |= place(parts[part].bits(row * lens[part] + column), lane, dtype);
+                    own |= place(comptime!(mask(dtype)), lane, dtype);
+                }
+                column -= lens[part];
             }
         }
         if own == u32::MAX {

@@ -1,4 +1,4 @@
-//! Counts per bin. Each value finds its bin by a binary search in the edges' keys.
+//! Counts per bin, in two launches. Each value finds its bin by a binary search in the edges' keys.
 //!
 //! A cube counts the first bins in shared memory and adds each to the result once, so that the units of a whole card
 //! do not queue at a few words. Later bins are counted in the result itself.
@@ -6,7 +6,6 @@
 use cubecl::prelude::*;
 use ocelli_core::{DType, Result};
 
-use super::map::sort_keys;
 use super::sort::count_below;
 use crate::element::sort_key;
 use crate::gpu::Input;
@@ -21,10 +20,19 @@ const SHARED_BINS: usize = 1024;
 const CHUNK: usize = 16 * SHARED_BINS;
 
 pub(super) fn histogram(gpu: &Gpu, values: Input<'_>, edges: Input<'_>) -> Result<Buffer> {
-    let (len, edges) = (values.layout.len(), sort_keys(gpu, edges, false)?);
-    let mut counts = gpu.filled(DType::I32, edges.len, 0)?;
-    gpu.launch(count_chunks::expand, Grid::cubes(len.div_ceil(CHUNK), UNITS), (values, &edges, &mut counts, len))?;
+    let (len, bins) = (values.layout.len(), edges.layout.len());
+    let (mut keys, mut counts) = (gpu.alloc(DType::U32, bins)?, gpu.alloc(DType::I32, bins)?);
+    gpu.launch(open_bins::expand, Grid::units(bins), (edges, &mut keys, &mut counts))?;
+    gpu.launch(count_chunks::expand, Grid::cubes(len.div_ceil(CHUNK), UNITS), (values, &keys, &mut counts, len))?;
     Ok(counts)
+}
+
+#[cube]
+fn open_bins(edges: &Strided, keys: &mut Array<u32>, counts: &mut Array<u32>) {
+    if ABSOLUTE_POS < keys.len() {
+        keys[ABSOLUTE_POS] = sort_key(edges.bits(ABSOLUTE_POS), edges.dtype);
+        counts[ABSOLUTE_POS] = 0u32;
+    }
 }
 
 #[cube]

@@ -7,7 +7,10 @@ use ocelli_core::backend::{Attempt, BinaryOp, CompareOp, Stop, UnaryOp};
 use ocelli_core::{DType, Result};
 
 use crate::argument::Const;
-use crate::element::{extremum_key, from_f32, is_nan, lanes, mask, place, round_to, sign_bit, sort_key, to_f32, widen};
+use crate::element::{
+    INFINITY, LEAST_NORMAL, NAN, SIGN, extremum_key, from_f32, is_nan, lanes, mask, place, round_to, sign_bit,
+    sort_key, to_f32, widen,
+};
 use crate::gpu::Input;
 use crate::launch::Grid;
 use crate::strided::{Strided, untyped};
@@ -23,8 +26,6 @@ enum Function {
     Log,
     Sigmoid,
     Round,
-    /// The option is XORed into the key.
-    SortKey,
     Add,
     Sub,
     Mul,
@@ -107,19 +108,14 @@ pub(super) fn clamp_between(gpu: &Gpu, inputs: &[Input<'_>]) -> Result<Buffer> {
     map(gpu, Function::Clamp, 0, inputs, inputs[0].dtype)
 }
 
-/// `u32` keys whose ascending order is the order asked for.
-pub(super) fn sort_keys(gpu: &Gpu, input: Input<'_>, descending: bool) -> Result<Buffer> {
-    map(gpu, Function::SortKey, if descending { u32::MAX } else { 0 }, &[input], DType::U32)
-}
-
 fn map(gpu: &Gpu, function: Function, option: u32, inputs: &[Input<'_>], dtype: DType) -> Result<Buffer> {
     // Wrapping arithmetic is the same with and without a sign.
     let signless = matches!(function, Function::Neg | Function::Add | Function::Sub | Function::Mul | Function::Affine);
     let inputs: Vec<_> = inputs.iter().map(|&it| if signless && dtype.is_int() { untyped(it) } else { it }).collect();
     let mut output = gpu.alloc(dtype, inputs[0].layout.len())?;
     let (grid, stored) = (Grid::units(output.words()), untyped(Input { dtype, ..inputs[0] }).dtype);
-    let variant = (function, inputs[0].dtype, stored);
-    gpu.launch(map_words::expand, grid, (&inputs[..], &mut output, option, Const(variant)))?;
+    let arguments = (&inputs[..], &mut output, option, Const(function), Const(inputs[0].dtype), Const(stored));
+    gpu.launch(map_words::expand, grid, arguments)?;
     Ok(output)
 }
 
@@ -128,11 +124,10 @@ fn map_words(
     inputs: &Sequence<Strided>,
     output: &mut Array<u32>,
     option: u32,
-    #[comptime] variant: (Function, DType, DType),
+    #[comptime] function: Function,
+    #[comptime] dtype: DType,
+    #[comptime] stored: DType,
 ) {
-    let function = comptime!(variant.0);
-    let dtype = comptime!(variant.1);
-    let stored = comptime!(variant.2);
     let count = inputs.len();
     let lanes = comptime!(lanes(stored));
     if ABSOLUTE_POS < output.len() {
@@ -144,7 +139,7 @@ fn map_words(
                 operands[operand] = inputs[operand].bits(ABSOLUTE_POS * lanes + lane);
             }
             let bits = if comptime!(count == 1) {
-                of_one(operands[0], option, function, dtype)
+                of_one(operands[0], function, dtype)
             } else if comptime!(count == 2) {
                 of_two(operands[0], operands[1], option, function, dtype)
             } else {
@@ -157,10 +152,8 @@ fn map_words(
 }
 
 #[cube]
-fn of_one(a: u32, option: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
-    if comptime!(function == Function::SortKey) {
-        sort_key(a, dtype) ^ option
-    } else if comptime!(dtype.is_float()) {
+fn of_one(a: u32, #[comptime] function: Function, #[comptime] dtype: DType) -> u32 {
+    if comptime!(dtype.is_float()) {
         match function {
             Function::Neg => a ^ comptime!(sign_bit(dtype)),
             Function::Abs => a & comptime!(sign_bit(dtype) - 1),
@@ -174,11 +167,6 @@ fn of_one(a: u32, option: u32, #[comptime] function: Function, #[comptime] dtype
     }
 }
 
-const INFINITY: u32 = 0x7f80_0000;
-const NEG_INFINITY: u32 = 0xff80_0000;
-const NEG_ZERO: u32 = 0x8000_0000;
-const NAN: u32 = 0x7fc0_0000;
-
 /// A function of an `f32`, from bits to bits. WGSL leaves results outside a function's domain open, so they are set here.
 #[cube]
 fn of_float(bits: u32, #[comptime] function: Function) -> u32 {
@@ -186,22 +174,22 @@ fn of_float(bits: u32, #[comptime] function: Function) -> u32 {
     let is_zero = (bits << 1) == 0;
     let result = match function {
         Function::Sqrt => {
-            select(bits > NEG_ZERO, NAN, select(is_zero || bits == INFINITY, bits, u32::reinterpret(x.sqrt())))
+            select(bits > SIGN, NAN, select(is_zero || bits == INFINITY, bits, u32::reinterpret(x.sqrt())))
         }
         Function::Log => {
             // A driver may misread a subnormal, which is its bits times 2^-149.
-            let is_subnormal = bits < comptime!(f32::MIN_POSITIVE.to_bits());
+            let is_subnormal = bits < LEAST_NORMAL;
             let scale = select(is_subnormal, comptime!(149.0 * std::f32::consts::LN_2), 0.0f32);
             let logarithm = select(is_subnormal, f32::cast_from(bits), x).ln() - scale;
             let number = select(bits == INFINITY, INFINITY, u32::reinterpret(logarithm));
-            select(is_zero, NEG_INFINITY, select(bits > NEG_ZERO, NAN, number))
+            select(is_zero, comptime!(SIGN | INFINITY), select(bits > SIGN, NAN, number))
         }
         Function::Exp => select(x > comptime!(f32::MAX.ln()), INFINITY, u32::reinterpret(bounded_exp(x))),
         Function::Sigmoid => {
             let small = bounded_exp(-x.abs());
             u32::reinterpret(select(x < 0.0, small, 1.0f32) / (1.0 + small))
         }
-        _ => u32::reinterpret(x.round()) | (bits & NEG_ZERO),
+        _ => u32::reinterpret(x.round()) | (bits & SIGN),
     };
     select(is_nan(bits, DType::F32), bits, result)
 }
@@ -240,7 +228,11 @@ fn of_floats(a: f32, b: f32, #[comptime] function: Function) -> f32 {
         Function::Add => a + b,
         Function::Sub => a - b,
         Function::Mul => a * b,
-        _ => a / b,
+        _ => {
+            // WGSL promises nothing for a divisor whose reciprocal is subnormal.
+            let is_huge = b.abs() > comptime!(1.0 / f32::MIN_POSITIVE);
+            select(is_huge, 0.25 * a, a) / select(is_huge, 0.25 * b, b)
+        }
     }
 }
 

@@ -11,7 +11,7 @@ mod resize;
 pub(crate) mod scan;
 pub(crate) mod sort;
 
-pub(crate) use copy::{copy, filled};
+pub(crate) use copy::copy;
 use ocelli_core::backend::{Attempt, Op, Stop};
 
 use crate::element::decline_wide;
@@ -33,7 +33,8 @@ pub(crate) fn compute(gpu: &Gpu, op: &Op, inputs: &[Input<'_>]) -> Attempt<Buffe
         Op::Clamp => map::clamp_between(gpu, inputs)?,
         Op::Reduce { op, axes } => reduce::reduce(gpu, inputs[0], op, axes)?,
         Op::RunningCount => scan::running_count(gpu, inputs[0])?,
-        Op::ArgSort { descending } => sort::arg_sort(gpu, inputs[0], descending)?,
+        Op::ArgSort { descending } => sort::arg_sort(gpu, inputs[0], descending, row_len(inputs[0]))?,
+        Op::TopK { k } => sort::arg_sort(gpu, inputs[0], true, k)?,
         Op::Nonzero { capacity } => nonzero::nonzero(gpu, inputs[0], capacity)?,
         Op::Gather { axis } => copy::gather(gpu, inputs[0], inputs[1], axis)?,
         Op::Concat { axis } => copy::concat(gpu, inputs, axis)?,

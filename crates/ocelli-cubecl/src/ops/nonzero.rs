@@ -1,30 +1,60 @@
-//! The coordinates of true elements: a running count, and then a binary search in it for each row of the output.
+//! The coordinates of true elements, in two launches: a [scan](super::scan) whose sums are never stored.
+//!
+//! The first reads each element once. The second reads only as far as the output has room.
 
 use cubecl::prelude::*;
 use ocelli_core::{DType, Layout, Result};
 
-use super::scan::scan;
-use super::sort::count_below;
+use super::scan::{Rows, TILE, VALUES_PER_UNIT, sum_before_unit, sum_range, sum_together};
 use crate::gpu::Input;
-use crate::launch::Grid;
+use crate::launch::{Grid, UNITS};
+use crate::strided::Strided;
 use crate::{Buffer, Gpu};
 
 pub(super) fn nonzero(gpu: &Gpu, mask: Input<'_>, capacity: usize) -> Result<Buffer> {
     let layout = Layout::contiguous(mask.layout.shape())?;
+    // A broadcast mask may be larger than any buffer, and its chunks longer than lavapipe's 65,535 loop iterations.
+    gpu.padded_bytes(DType::Bool, layout.len())?;
     let mut output = gpu.alloc(DType::I32, capacity.saturating_mul(layout.rank()))?;
-    let counts = scan(gpu, mask, layout.len(), true)?.sums;
-    gpu.launch(locate::expand, Grid::units(capacity), (&counts, (&counts, &layout), &mut output, capacity))?;
+    let rows = Rows::new(1, layout.len());
+    let counts = rows.chunk_sums(gpu, mask)?;
+    let grid = Grid::cubes(rows.chunks.max(output.len.div_ceil(TILE)), UNITS);
+    gpu.launch(locate::expand, grid, (mask, (mask.buffer, &layout), &counts, &mut output, rows))?;
     Ok(output)
 }
 
-/// Only the shape and the strides of `mask` are used.
+/// A cube lists one chunk of the mask, and pads one tile of the output. Only the layout of `dense` is used.
 #[cube]
-fn locate(counts: &Array<u32>, mask: &Tensor<u32>, output: &mut Array<u32>, capacity: usize) {
-    if ABSOLUTE_POS < capacity {
-        let index = count_below(counts, 0usize, counts.len(), ABSOLUTE_POS as u32, true);
-        for axis in 0..mask.rank() {
-            let coordinate = mask.coordinate(index, axis) as u32;
-            output[ABSOLUTE_POS * mask.rank() + axis] = select(index < counts.len(), coordinate, 0xffff_ffffu32);
+fn locate(mask: &Strided, dense: &Tensor<u32>, counts: &Array<u32>, output: &mut Array<u32>, rows: Rows) {
+    let unit = UNIT_POS as usize;
+    let rank = dense.rank();
+    let capacity = output.len() / rank;
+    let found = sum_together(counts, 0usize, rows.chunks) as usize;
+    for word in range_stepped(CUBE_POS * TILE + unit, ((CUBE_POS + 1) * TILE).min(output.len()), UNITS) {
+        if word / rank >= found {
+            output[word] = u32::MAX;
+        }
+    }
+
+    if CUBE_POS < rows.chunks {
+        let mut listed = sum_together(counts, 0usize, CUBE_POS) as usize;
+        let mut tile = CUBE_POS * rows.chunk_len;
+        let end = (tile + rows.chunk_len).min(rows.len);
+        while tile < end && listed < capacity {
+            let first = tile + unit * VALUES_PER_UNIT;
+            let last = (first + VALUES_PER_UNIT).min(end);
+            let (before, total) = sum_before_unit(sum_range(mask, first, last, 1usize));
+            let mut row = listed + before as usize;
+            for index in first..last {
+                if row < capacity && mask.bits(index) != 0 {
+                    for axis in 0..rank {
+                        output[row * rank + axis] = dense.coordinate(index, axis) as u32;
+                    }
+                    row += 1;
+                }
+            }
+            listed += total as usize;
+            tile += TILE;
         }
     }
 }

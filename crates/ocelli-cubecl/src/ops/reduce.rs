@@ -1,8 +1,8 @@
 //! Folds of rows, as a tree.
 //!
 //! Every partial result is a pair of words: a 64-bit integer sum, a float sum, or a key with its index. A *team* of
-//! units folds one chunk of a row into a pair. Passes repeat on the pairs until each row has one, and a last launch
-//! turns those into the output's dtype. The order is fixed, so float sums are the same on every run.
+//! units folds one chunk of a row into a pair. Passes repeat on the pairs, and the one that leaves each row a single
+//! pair writes the result instead. The order is fixed, so float sums are the same on every run.
 
 use cubecl::prelude::*;
 use ocelli_core::backend::{Attempt, ReduceOp, Stop};
@@ -33,8 +33,14 @@ enum Fold {
     Best,
 }
 
+// What a pass writes. A 64-bit sum is its pair.
+const PAIRS: u32 = 0;
+const INDICES: u32 = 1;
+const VALUES: u32 = 2;
+const QUOTIENTS: u32 = 3;
+
 scalars! {
-    /// One pass over `[rows, len]`, which writes the pairs `[chunks, rows]`.
+    /// One pass over `[rows, len]`, which makes the pairs `[chunks, rows]`.
     struct Pass {
         rows: usize,
         len: usize,
@@ -43,60 +49,60 @@ scalars! {
         team: usize,
         /// What reverses the order of the keys, for a minimum.
         flip: u32,
+        writes: u32,
+        /// The length of a row before the first pass.
+        source_len: usize,
+        /// What a sum is divided by.
+        divisor: f32,
     }
 }
 
-pub(super) fn reduce(gpu: &Gpu, input: Input<'_>, op: ReduceOp, axes: usize) -> Attempt<Buffer> {
-    let len: usize = input.layout.shape().iter().rev().take(axes).product();
-    let rows = input.layout.len() / len;
-    let fold = match op {
-        ReduceOp::Sum | ReduceOp::Mean if input.dtype.is_float() => Fold::FloatSum,
-        ReduceOp::Sum | ReduceOp::Mean => Fold::IntegerSum,
-        ReduceOp::Min | ReduceOp::Max | ReduceOp::ArgMax => Fold::Best,
+pub(super) fn reduce(gpu: &Gpu, source: Input<'_>, op: ReduceOp, axes: usize) -> Attempt<Buffer> {
+    let source_len: usize = source.layout.shape().iter().rev().take(axes).product();
+    let (rows, dtype) = (source.layout.len() / source_len, op.output_dtype(source.dtype));
+    let (fold, result) = match op {
+        ReduceOp::Sum | ReduceOp::Mean if source.dtype.is_float() => (Fold::FloatSum, QUOTIENTS),
+        ReduceOp::Sum => (Fold::IntegerSum, PAIRS),
+        ReduceOp::Mean => (Fold::IntegerSum, QUOTIENTS),
+        ReduceOp::Min | ReduceOp::Max => (Fold::Best, VALUES),
+        ReduceOp::ArgMax => (Fold::Best, INDICES),
         _ => return Err(Stop::UNSUPPORTED),
     };
-    let flip = if op == ReduceOp::Min { mask(input.dtype) } else { 0 };
-    let mut pairs = fold_once(gpu, input, rows, fold, flip)?;
-    while pairs.len > rows {
-        let layout = Layout::contiguous(&[pairs.len / rows, rows])?.permute(&[1, 0])?;
-        pairs = fold_once(gpu, pairs.view(&layout), rows, fold, flip)?;
-    }
+    let flip = if op == ReduceOp::Min { mask(source.dtype) } else { 0 };
+    let divisor = if op == ReduceOp::Mean { source_len as f32 } else { 1.0 };
+    // The rows that share a word of the output must share a cube.
+    let largest_team = if rows > 1 && result == VALUES { UNITS / lanes(dtype) } else { UNITS };
 
-    let dtype = op.output_dtype(input.dtype);
-    if dtype.size() == 8 {
-        return Ok(Buffer { dtype, ..pairs });
-    }
-    let mut output = gpu.alloc(dtype, rows)?;
-    let grid = Grid::units(output.words());
-    match op {
-        ReduceOp::ArgMax => gpu.launch(take_indices::expand, grid, (&pairs, &mut output))?,
-        ReduceOp::Min | ReduceOp::Max => {
-            gpu.launch(take_values::expand, grid, (&pairs, untyped(input), &mut output, len))?
-        }
-        _ => {
-            let divisor = if op == ReduceOp::Mean { len as f32 } else { 1.0 };
-            gpu.launch(divide_sums::expand, grid, (&pairs, &mut output, divisor, Const(fold)))?;
-        }
+    let fold_once = |input: Input<'_>| -> Result<(Buffer, usize)> {
+        let (len, team) = (input.layout.len() / rows, team(input, rows).min(largest_team));
+        let chunks = len.div_ceil(team * MAX_PER_UNIT);
+        let (writes, stored) = if chunks == 1 { (result, dtype) } else { (PAIRS, DType::U64) };
+        let mut output = gpu.alloc(stored, chunks * rows)?;
+        let pass = Pass { rows, len, chunks, team, flip, writes, source_len, divisor };
+        // Only an extremum reads the source again, so sums need no variants for it.
+        let source = untyped(if fold == Fold::Best { source } else { input });
+        let grid = Grid::units(output.len * team);
+        gpu.launch(fold_chunks::expand, grid, (input, source, &mut output, pass, Const(fold)))?;
+        Ok((output, chunks))
+    };
+    let (mut output, mut chunks) = fold_once(if source.dtype == DType::Bool { untyped(source) } else { source })?;
+    while chunks > 1 {
+        (output, chunks) = fold_once(output.view(&Layout::contiguous(&[chunks, rows])?.permute(&[1, 0])?))?;
     }
     Ok(output)
 }
 
-fn fold_once(gpu: &Gpu, input: Input<'_>, rows: usize, fold: Fold, flip: u32) -> Result<Buffer> {
-    let len = input.layout.len() / rows;
+/// The units that do best to share a row.
+fn team(input: Input<'_>, rows: usize) -> usize {
     // Where a row's values lie apart, neighbouring units do better to read neighbouring rows.
     let [merged] = Layout::coalesce([*input.layout]);
-    let scattered = rows >= UNITS && merged.strides().last().is_some_and(|stride| stride.abs() > 1);
-    let team = if scattered { 1 } else { (len / MIN_PER_UNIT).next_power_of_two().min(UNITS) };
-    let pass = Pass { rows, len, chunks: len.div_ceil(team * MAX_PER_UNIT), team, flip };
-    let mut pairs = gpu.alloc(DType::U64, pass.chunks * rows)?;
-    let input = if input.dtype == DType::Bool { untyped(input) } else { input };
-    gpu.launch(fold_chunks::expand, Grid::units(pairs.len * team), (input, &mut pairs, pass, Const(fold)))?;
-    Ok(pairs)
+    let is_scattered = rows >= UNITS && merged.strides().last().is_some_and(|stride| stride.abs() > 1);
+    if is_scattered { 1 } else { (input.layout.len() / rows / MIN_PER_UNIT).next_power_of_two() }
 }
 
 /// The input is `u64` in the passes after the first, and then holds pairs.
 #[cube]
-fn fold_chunks(input: &Strided, pairs: &mut Array<u32>, pass: Pass, #[comptime] fold: Fold) {
+fn fold_chunks(input: &Strided, source: &Strided, output: &mut Array<u32>, pass: Pass, #[comptime] fold: Fold) {
     let unit = UNIT_POS as usize;
     let task = ABSOLUTE_POS / pass.team;
     let member = unit % pass.team;
@@ -132,9 +138,42 @@ fn fold_chunks(input: &Strided, pairs: &mut Array<u32>, pass: Pass, #[comptime] 
         sync_cube();
         half /= 2;
     }
-    if member == 0 && chunk < pass.chunks {
-        pairs[2 * task] = first;
-        pairs[2 * task + 1] = second;
+
+    let is_leader = member == 0 && chunk < pass.chunks;
+    if pass.writes == PAIRS {
+        if is_leader {
+            output[2 * task] = first;
+            output[2 * task + 1] = second;
+        }
+    } else if comptime!(fold == Fold::Best) {
+        seconds[unit] = second;
+        sync_cube();
+        if is_leader {
+            if pass.writes == INDICES {
+                output[task] = second;
+            } else {
+                write_values(source, &seconds, output, task, pass);
+            }
+        }
+    } else if is_leader {
+        // No sum of 2^31 elements of 32 bits reaches 2^63, so it may be read with a sign.
+        let sum =
+            if comptime!(fold == Fold::FloatSum) { f32::reinterpret(first) } else { pair_to_f32(first, second, true) };
+        output[task] = u32::reinterpret(select(pass.divisor == 1.0, sum, sum / pass.divisor));
+    }
+}
+
+/// Writes the word that starts with `row`, if any. A key has lost the sign of a zero, so the values are read again.
+#[cube]
+fn write_values(source: &Strided, columns: &SharedMemory<u32>, output: &mut Array<u32>, row: usize, pass: Pass) {
+    let lanes = comptime!(lanes(source.dtype));
+    if row.is_multiple_of(lanes) {
+        let mut word = 0u32;
+        for lane in 0..(pass.rows - row).min(lanes) {
+            let column = columns[UNIT_POS as usize + lane * pass.team] as usize;
+            word |= place(source.bits((row + lane) * pass.source_len + column), lane, source.dtype);
+        }
+        output[row / lanes] = word;
     }
 }
 
@@ -167,37 +206,4 @@ fn merge(a: u32, b: u32, c: u32, d: u32, #[comptime] fold: Fold) -> (u32, u32) {
         _ => b + d + u32::cast_from(first < a),
     };
     (first, second)
-}
-
-#[cube]
-fn take_indices(pairs: &Array<u32>, output: &mut Array<u32>) {
-    if ABSOLUTE_POS < output.len() {
-        output[ABSOLUTE_POS] = pairs[2 * ABSOLUTE_POS + 1];
-    }
-}
-
-#[cube]
-fn take_values(pairs: &Array<u32>, input: &Strided, output: &mut Array<u32>, len: usize) {
-    let lanes = comptime!(lanes(input.dtype));
-    if ABSOLUTE_POS < output.len() {
-        let mut word = 0u32;
-        for lane in 0..lanes {
-            let row = ABSOLUTE_POS * lanes + lane;
-            word |= place(input.bits(row * len + pairs[2 * row + 1] as usize), lane, input.dtype);
-        }
-        output[ABSOLUTE_POS] = word;
-    }
-}
-
-#[cube]
-fn divide_sums(pairs: &Array<u32>, output: &mut Array<f32>, divisor: f32, #[comptime] fold: Fold) {
-    if ABSOLUTE_POS < output.len() {
-        let low = pairs[2 * ABSOLUTE_POS];
-        // No sum of 2^31 elements of 32 bits reaches 2^63, so it may be read with a sign.
-        let sum = match fold {
-            Fold::FloatSum => f32::reinterpret(low),
-            _ => pair_to_f32(low, pairs[2 * ABSOLUTE_POS + 1], true),
-        };
-        output[ABSOLUTE_POS] = select(divisor == 1.0, sum, sum / divisor);
-    }
 }

@@ -14,11 +14,11 @@ use crate::strided::Strided;
 use crate::{Buffer, Gpu};
 
 /// The values that a unit takes in each tile, so that they share the cost of the barriers. Not tuned on a card.
-const VALUES_PER_UNIT: usize = 8;
-const TILE: usize = UNITS * VALUES_PER_UNIT;
+pub(super) const VALUES_PER_UNIT: usize = 8;
+pub(super) const TILE: usize = UNITS * VALUES_PER_UNIT;
 
 /// The most chunks of a row: enough cubes to fill a large card, and four sums for each unit to add up.
-const MAX_CHUNKS: usize = 4 * UNITS;
+pub(crate) const MAX_CHUNKS: usize = 4 * UNITS;
 
 /// The longest row that one unit scans alone: most of a cube would be idle on it. Not tuned on a card.
 const SHORT_ROW: usize = 64;
@@ -26,54 +26,53 @@ const SHORT_ROW: usize = 64;
 /// The units in a group of [`sum_before_unit`]: the square root of a cube.
 const GROUP: usize = 16;
 
-/// The sums along each row.
-pub(crate) struct Scan {
-    /// `i32` `[rows, len]`: the sum of the values before each.
-    pub(crate) sums: Buffer,
-    /// `i32` `[rows]`: the sum of each row.
-    pub(crate) totals: Buffer,
-}
-
 scalars! {
-    /// Rows of values, each cut into chunks.
-    struct Rows {
+    /// Rows of Bool or unsigned values, each cut into chunks.
+    pub(super) struct Rows {
         count: usize,
         len: usize,
         chunks: usize,
         chunk_len: usize,
-        /// 1 if a value is part of its own sum, else 0.
-        inclusive: u32,
     }
 }
 
-/// The exclusive sums of 32-bit integers `[rows, len]`.
-pub(crate) fn exclusive_scan(gpu: &Gpu, values: &Buffer, rows: usize, len: usize) -> Result<Scan> {
-    let layout = Layout::contiguous(&[rows, len])?;
-    scan(gpu, Input { dtype: DType::U32, ..values.view(&layout) }, len, false)
+impl Rows {
+    pub(super) fn new(count: usize, len: usize) -> Self {
+        let chunk_len = len.div_ceil(MAX_CHUNKS).max(2 * TILE).next_multiple_of(TILE);
+        Self { count, len, chunks: len.div_ceil(chunk_len), chunk_len }
+    }
+
+    /// The sum of each chunk.
+    pub(super) fn chunk_sums(self, gpu: &Gpu, values: Input<'_>) -> Result<Buffer> {
+        let mut sums = gpu.alloc(DType::U32, self.count * self.chunks)?;
+        gpu.launch(sum_chunks::expand, Grid::cubes(sums.len, UNITS), (values, &mut sums, self))?;
+        Ok(sums)
+    }
+}
+
+/// The sum of the `u32` values before each one.
+pub(crate) fn exclusive_scan(gpu: &Gpu, values: &Buffer) -> Result<Buffer> {
+    scan(gpu, values.view(&Layout::contiguous(&[values.len])?), 0)
 }
 
 /// The true elements up to and including each one along the last axis.
-pub(crate) fn running_count(gpu: &Gpu, mask: Input<'_>) -> Result<Buffer> {
-    Ok(scan(gpu, mask, row_len(mask), true)?.sums)
+pub(super) fn running_count(gpu: &Gpu, mask: Input<'_>) -> Result<Buffer> {
+    scan(gpu, mask, 1)
 }
 
-/// Scans each `len` Bool or unsigned values in row-major order.
-pub(super) fn scan(gpu: &Gpu, values: Input<'_>, len: usize, inclusive: bool) -> Result<Scan> {
-    let count = values.layout.len() / len;
-    let chunk_len = len.div_ceil(MAX_CHUNKS).max(2 * TILE).next_multiple_of(TILE);
-    let rows = Rows { count, len, chunks: len.div_ceil(chunk_len), chunk_len, inclusive: inclusive.into() };
-    let (mut sums, mut totals) = (gpu.alloc(DType::I32, count * len)?, gpu.alloc(DType::I32, count)?);
-    if len <= SHORT_ROW {
-        gpu.launch(scan_short_rows::expand, Grid::units(count), (values, &mut sums, &mut totals, rows))?;
-        return Ok(Scan { sums, totals });
+/// Scans along the last axis. `inclusive` is 1 if a value is part of its own sum, else 0.
+fn scan(gpu: &Gpu, values: Input<'_>, inclusive: u32) -> Result<Buffer> {
+    let mut sums = gpu.alloc(DType::I32, values.layout.len())?;
+    let rows = Rows::new(sums.len / row_len(values), row_len(values));
+    if rows.len <= SHORT_ROW {
+        gpu.launch(scan_short_rows::expand, Grid::units(rows.count), (values, &mut sums, rows, inclusive))?;
+    } else {
+        // A first chunk reads no sums, so any buffer can stand for them.
+        let chunk_sums = if rows.chunks > 1 { rows.chunk_sums(gpu, values)? } else { values.buffer.clone() };
+        let grid = Grid::cubes(rows.count * rows.chunks, UNITS);
+        gpu.launch(scan_chunks::expand, grid, (values, &chunk_sums, &mut sums, rows, inclusive))?;
     }
-    let grid = Grid::cubes(count * rows.chunks, UNITS);
-    let mut chunk_sums = gpu.alloc(DType::U32, count * rows.chunks)?;
-    if rows.chunks > 1 {
-        gpu.launch(sum_chunks::expand, grid, (values, &mut chunk_sums, rows))?;
-    }
-    gpu.launch(scan_chunks::expand, grid, (values, &chunk_sums, &mut sums, &mut totals, rows))?;
-    Ok(Scan { sums, totals })
+    Ok(sums)
 }
 
 /// The sum of the values of the units before this one, and that of all. All [`UNITS`] units must call it together.
@@ -104,9 +103,20 @@ pub(crate) fn sum_before_unit(value: u32) -> (u32, u32) {
     (before, total)
 }
 
+/// The sum of the words in `start..end`. All [`UNITS`] units must call it together.
+#[cube]
+pub(super) fn sum_together(words: &Array<u32>, start: usize, end: usize) -> u32 {
+    let mut sum = 0u32;
+    for index in range_stepped(start + UNIT_POS as usize, end, UNITS) {
+        sum += words[index];
+    }
+    let (_before, total) = sum_before_unit(sum);
+    total
+}
+
 /// The sum of the values in `start..end`, taking every `step`th.
 #[cube]
-fn sum_range(values: &Strided, start: usize, end: usize, step: usize) -> u32 {
+pub(super) fn sum_range(values: &Strided, start: usize, end: usize, step: usize) -> u32 {
     let mut sum = 0u32;
     let mut index = start;
     while index < end {
@@ -116,23 +126,22 @@ fn sum_range(values: &Strided, start: usize, end: usize, step: usize) -> u32 {
     sum
 }
 
-/// Writes the sums for `start..end`, which follow values that add up to `before`, and returns the sum after them.
+/// Writes the sums for `start..end`, which follow values that add up to `before`.
 #[cube]
-fn scan_range(values: &Strided, sums: &mut Array<u32>, start: usize, end: usize, before: u32, inclusive: u32) -> u32 {
+fn scan_range(values: &Strided, sums: &mut Array<u32>, start: usize, end: usize, before: u32, inclusive: u32) {
     let mut sum = before;
     for index in start..end {
         let value = values.bits(index);
         sums[index] = sum + value * inclusive;
         sum += value;
     }
-    sum
 }
 
 #[cube]
-fn scan_short_rows(values: &Strided, sums: &mut Array<u32>, totals: &mut Array<u32>, rows: Rows) {
+fn scan_short_rows(values: &Strided, sums: &mut Array<u32>, rows: Rows, inclusive: u32) {
     if ABSOLUTE_POS < rows.count {
         let start = ABSOLUTE_POS * rows.len;
-        totals[ABSOLUTE_POS] = scan_range(values, sums, start, start + rows.len, 0u32, rows.inclusive);
+        scan_range(values, sums, start, start + rows.len, 0u32, inclusive);
     }
 }
 
@@ -150,24 +159,20 @@ fn sum_chunks(values: &Strided, chunk_sums: &mut Array<u32>, rows: Rows) {
 }
 
 #[cube]
-fn scan_chunks(values: &Strided, chunk_sums: &Strided, sums: &mut Array<u32>, totals: &mut Array<u32>, rows: Rows) {
+fn scan_chunks(values: &Strided, chunk_sums: &Array<u32>, sums: &mut Array<u32>, rows: Rows, inclusive: u32) {
     let row = CUBE_POS / rows.chunks;
     if row < rows.count {
         let unit = UNIT_POS as usize;
-        let (_before, earlier) = sum_before_unit(sum_range(chunk_sums, row * rows.chunks + unit, CUBE_POS, UNITS));
-        let mut carry = earlier;
+        let mut carry = sum_together(chunk_sums, row * rows.chunks, CUBE_POS);
         let mut tile = row * rows.len + CUBE_POS % rows.chunks * rows.chunk_len;
         let end = (tile + rows.chunk_len).min((row + 1) * rows.len);
         while tile < end {
             let first = tile + unit * VALUES_PER_UNIT;
             let last = (first + VALUES_PER_UNIT).min(end);
             let (before, total) = sum_before_unit(sum_range(values, first, last, 1usize));
-            scan_range(values, sums, first, last, carry + before, rows.inclusive);
+            scan_range(values, sums, first, last, carry + before, inclusive);
             carry += total;
             tile += TILE;
-        }
-        if unit == 0 && end == (row + 1) * rows.len {
-            totals[row] = carry;
         }
     }
 }

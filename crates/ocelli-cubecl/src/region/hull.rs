@@ -4,14 +4,15 @@
 //! of all labels fit a list no longer than the image. Each side is then cut down to its convex chain in place (Andrew,
 //! 1979).
 //!
-//! Nine or ten launches, and one more for each further [`ROWS_PER_LAUNCH`] rows: three for the bounds, two or three to
-//! lay out the list, one to clear it, and one each for the ends, the chains and the rectangles. Two of them read 4 bytes
-//! per pixel. The list is cleared at 8 bytes for each row that the labels could have.
+//! Seven or eight launches, and one more for each further [`ROWS_PER_LAUNCH`] rows: two for the bounds, two or three to
+//! clear and lay out the list, and one each for the ends, the chains and the rectangles. Two of them read 4 bytes per
+//! pixel. The list is cleared at 8 bytes for each row that the labels could have.
 
 use cubecl::prelude::*;
 use ocelli_core::backend::Attempt;
 use ocelli_core::{DType, Layout};
 
+use super::table::ROW_WORDS;
 use super::{calipers, measure};
 use crate::argument::scalars;
 use crate::gpu::Input;
@@ -39,15 +40,14 @@ pub(crate) fn min_area_rects(gpu: &Gpu, labels: Input<'_>, capacity: usize) -> A
     let strides = labels.layout.strides();
     let volumes =
         Layout::new(&[images, 1, height, width], &[strides[0], 0, strides[1], strides[2]], labels.layout.offset())?;
-    let stats = measure::columns(gpu, labels.buffer.view(&volumes), capacity, true, false)?;
+    let stats = measure::columns(gpu, labels.buffer.view(&volumes), capacity, true, false)?.stats;
     let bounds = stats.bounds.expect("the bounds were asked for");
     let count = images * capacity;
 
-    let mut heights = gpu.alloc(DType::U32, count)?;
-    gpu.launch(count_rows::expand, Grid::units(count), (&stats.area, &bounds, &mut heights))?;
-    let starts = exclusive_scan(gpu, &heights, 1, count)?.sums;
     let list = List { images, height, width, capacity, len: images * height * width.min(capacity) };
-    let mut xs = gpu.filled(DType::U32, 2 * list.len, 0)?;
+    let (mut heights, mut xs) = (gpu.alloc(DType::U32, count)?, gpu.alloc(DType::U32, 2 * list.len)?);
+    gpu.launch(count_rows::expand, Grid::units(count.max(xs.len)), (&stats.area, &bounds, &mut heights, &mut xs))?;
+    let starts = exclusive_scan(gpu, &heights)?;
     gpu.launch(find_ends::expand, Grid::units(labels.layout.len()), (labels, &bounds, &starts, &mut xs, list))?;
 
     let (mut ys, mut lengths) = (gpu.alloc(DType::U32, 2 * list.len)?, gpu.alloc(DType::U32, 2 * count)?);
@@ -60,11 +60,16 @@ pub(crate) fn min_area_rects(gpu: &Gpu, labels: Input<'_>, capacity: usize) -> A
     Ok(rects)
 }
 
+/// Finds each label's height, and clears the list.
 #[cube]
-fn count_rows(area: &Array<u32>, bounds: &Array<u32>, heights: &mut Array<u32>) {
+fn count_rows(area: &Array<u32>, bounds: &Array<u32>, heights: &mut Array<u32>, xs: &mut Array<u32>) {
+    if ABSOLUTE_POS < xs.len() {
+        xs[ABSOLUTE_POS] = 0u32;
+    }
     let label = ABSOLUTE_POS;
     if label < heights.len() {
-        heights[label] = select(area[label] == 0, 0u32, bounds[6 * label + 4] - bounds[6 * label + 1] + 1);
+        heights[label] =
+            select(area[label] == 0, 0u32, bounds[ROW_WORDS * label + 4] - bounds[ROW_WORDS * label + 1] + 1);
     }
 }
 
@@ -77,7 +82,7 @@ fn find_ends(labels: &Strided, bounds: &Array<u32>, starts: &Array<u32>, xs: &mu
     if row < list.images * list.height && label != 0 && label as usize <= list.capacity {
         let x = index % list.width;
         let owner = row / list.height * list.capacity + label as usize - 1;
-        let entry = starts[owner] as usize + row % list.height - bounds[6 * owner + 1] as usize;
+        let entry = starts[owner] as usize + row % list.height - bounds[ROW_WORDS * owner + 1] as usize;
         if x + 1 == list.width || labels.bits(index + 1) != label {
             xs[entry].fetch_max(x as u32 + 1);
         }
@@ -89,7 +94,7 @@ fn find_ends(labels: &Strided, bounds: &Array<u32>, starts: &Array<u32>, xs: &mu
 
 /// A unit takes one side of one label. The chain is a stack over the rows already read, and keeps only true corners.
 #[cube]
-#[expect(clippy::too_many_arguments, reason = "each buffer is a parameter")]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes everything as a parameter")]
 fn extend_chains(
     bounds: &Array<u32>,
     heights: &Array<u32>,
@@ -106,7 +111,7 @@ fn extend_chains(
         let mut length = select(first_row == 0, 0usize, lengths[ABSOLUTE_POS] as usize);
         for row in first_row..(heights[label] as usize).min(first_row + ROWS_PER_LAUNCH) {
             let x = xs[start + row];
-            let y = (bounds[6 * label + 1] as usize + row) as i32;
+            let y = (bounds[ROW_WORDS * label + 1] as usize + row) as i32;
             if x != 0 {
                 while length >= 2 {
                     let last = start + length - 1;

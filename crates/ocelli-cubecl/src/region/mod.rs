@@ -5,6 +5,7 @@ mod hull;
 mod measure;
 mod reduce;
 mod strips;
+pub(crate) mod table;
 mod wide;
 
 pub(crate) use hull::min_area_rects;

@@ -14,7 +14,9 @@ use ocelli_core::backend::{Attempt, ReduceOp, Stop};
 use super::strips::{Strips, listed_label, own_strip};
 use super::wide::Wide;
 use crate::argument::Const;
-use crate::element::{decline_wide, extremum_key, from_extremum_key, lanes, mask, place, to_f32, widen};
+use crate::element::{
+    INFINITY, NAN, SIGN, decline_wide, extremum_key, from_extremum_key, lanes, mask, place, to_f32, widen,
+};
 use crate::gpu::Input;
 use crate::launch::Grid;
 use crate::strided::Strided;
@@ -36,9 +38,6 @@ const FIXED_POINT_SUM: u32 = 3;
 const HAS_PLUS_INFINITY: u32 = 1;
 const HAS_MINUS_INFINITY: u32 = 2;
 
-const INFINITY: u32 = f32::INFINITY.to_bits();
-const NAN: u32 = f32::NAN.to_bits();
-
 pub(crate) fn reduce(
     gpu: &Gpu,
     labels: Input<'_>,
@@ -56,7 +55,8 @@ pub(crate) fn reduce(
     };
     let rows = labels.layout.shape()[0].saturating_mul(capacity);
     let mut output = gpu.alloc(op.output_dtype(dtype), rows)?;
-    let mut table = gpu.filled(DType::U32, rows * ROW_WORDS, 0)?;
+    let mut table = gpu.alloc(DType::U32, rows * ROW_WORDS)?;
+    gpu.launch(clear_folds::expand, Grid::units(table.len), (&mut table,))?;
     let (strips, flip) = (Strips::new(labels, capacity), if op == ReduceOp::Min { mask(dtype) } else { 0 });
     for &pass in passes {
         gpu.launch(fold::expand, Grid::units(strips.count), (labels, values, &mut table, strips, pass, flip))?;
@@ -71,6 +71,13 @@ pub(crate) fn reduce(
         gpu.launch(write_floats::expand, grid, (&table, &mut output, is_fixed_point, is_mean))?;
     }
     Ok(output)
+}
+
+#[cube]
+fn clear_folds(table: &mut Array<u32>) {
+    if ABSOLUTE_POS < table.len() {
+        table[ABSOLUTE_POS] = 0u32;
+    }
 }
 
 #[cube]
@@ -193,8 +200,8 @@ fn write_floats(table: &Array<u32>, output: &mut Array<u32>, is_fixed_point: u32
         let biased = ((bits >> 23) & 0xff) as i32 + exponent;
         let normal = select(biased < 0xff, ((biased as u32) << 23) | (bits & 0x7f_ffff), INFINITY);
         let subnormal = Wide::scaled((bits & 0x7f_ffff) | 0x80_0000, biased.min(0i32) - 1).low;
-        let finite = select(bits << 1 == 0, 0u32, (bits & 0x8000_0000u32) | select(biased > 0, normal, subnormal));
-        let negative = select(sum.low == HAS_MINUS_INFINITY, INFINITY | 0x8000_0000u32, NAN);
+        let finite = select(bits << 1 == 0, 0u32, (bits & SIGN) | select(biased > 0, normal, subnormal));
+        let negative = select(sum.low == HAS_MINUS_INFINITY, INFINITY | SIGN, NAN);
         output[ABSOLUTE_POS] =
             select(peak < INFINITY, finite, select(sum.low == HAS_PLUS_INFINITY, INFINITY, negative));
     }

@@ -63,7 +63,7 @@ impl Wide {
     }
 
     /// Adds this to the two words at `index`. The unit whose addition wraps the low word brings the carry.
-    pub(super) fn add_to(&self, sums: &mut Array<Atomic<u32>>, index: usize) {
+    pub(super) fn add_to(&self, sums: &Array<Atomic<u32>>, index: usize) {
         let before = sums[index].fetch_add(self.low);
         let high = self.high + u32::cast_from(before > !self.low);
         if high != 0 {

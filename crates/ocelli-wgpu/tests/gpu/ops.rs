@@ -1,5 +1,7 @@
 //! Tensor operations against the reference, on inputs that reach every word lane, chunk and pass of their kernels.
 
+use std::cmp::Reverse;
+
 use fastrand::Rng;
 use ocelli_core::backend::{Backend, BinaryOp, CompareOp, Op, ReduceOp, UnaryOp, View, match_dtype};
 use ocelli_core::{DType, HostData, Interpolation, Layout, Reference, Result, Scalar, Tensor};
@@ -119,6 +121,13 @@ fn float_functions_are_right_at_the_ends_of_their_domains() {
 }
 
 #[test]
+fn the_greatest_floats_divide() {
+    let [dividends, divisors] = [[f32::MAX, -3e38, 1.0, 2e38], [f32::MAX, 1e38, f32::INFINITY, 9e37]];
+    let operands = [dividends, divisors].map(|values| dense(values.to_vec().into(), &[4]));
+    check_within(1e-6, Op::Binary(BinaryOp::Div), &operands);
+}
+
+#[test]
 fn an_affine_map_rounds_its_product() -> Result<()> {
     let mut rng = Rng::with_seed(1);
     let values: Vec<f32> = (0..1000).map(|_| rng.f32()).collect();
@@ -130,7 +139,7 @@ fn an_affine_map_rounds_its_product() -> Result<()> {
 #[test]
 fn reductions_hold_for_every_team_and_number_of_passes() {
     let mut rng = Rng::with_seed(2);
-    for shape in [[1, 1], [7, 3], [3, 37], [300, 150], [2, 1500], [3, 40_001]] {
+    for shape in [[1, 1], [7, 3], [3, 37], [300, 150], [7, 1500], [3, 40_001]] {
         for dtype in [DType::U8, DType::I16, DType::U32, DType::F32] {
             let input = [small(&mut rng, dtype, &shape)];
             for op in [ReduceOp::Sum, ReduceOp::Min, ReduceOp::ArgMax] {
@@ -156,6 +165,26 @@ fn sorting_is_stable_within_a_tile_and_across_merges() {
 }
 
 #[test]
+fn the_top_k_are_the_start_of_a_stable_sort() -> Result<()> {
+    let (mut rng, device) = (Rng::with_seed(9), crate::fresh_device());
+    for shape @ [rows, len] in [[700, 5], [9, 300], [2, 2048], [3, 2050], [2, 8400], [1, 70_001]] {
+        let values: Vec<i16> = (0..rows * len).map(|_| rng.i16(-100..100)).collect();
+        let sorted = |row: &[i16]| {
+            let mut order: Vec<usize> = (0..len).collect();
+            order.sort_by_key(|&column| Reverse(row[column]));
+            order
+        };
+        let (orders, tensor): (Vec<_>, _) =
+            (values.chunks(len).map(sorted).collect(), Tensor::from_vec(values, shape, &device)?);
+        for k in [1, 3, 16, 100, 1025, 5000, len - 1].into_iter().filter(|&k| k < len) {
+            let found = tensor.top_k(1, k)?.1.to_vec::<usize>()?;
+            assert!(found.iter().eq(orders.iter().flat_map(|order| &order[..k])), "the top {k} of {shape:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn counts_and_coordinates_hold_across_tiles_and_chunks() {
     let mut rng = Rng::with_seed(4);
     for shape in [[300, 5], [3, 65], [2, 4097], [2, 70_001]] {
@@ -173,7 +202,7 @@ fn moved_elements_keep_the_other_lanes_of_their_words() {
     for dtype in [DType::U8, DType::F16, DType::I32] {
         for axis in 0..3 {
             let shape = |size| std::array::from_fn::<_, 3, _>(|other| if other == axis { size } else { 3 });
-            check(Op::Concat { axis }, &[1, 6, 2, 9].map(|size| small(&mut rng, dtype, &shape(size))));
+            check(Op::Concat { axis }, &[1, 6, 2, 9, 1, 1, 3, 5].map(|size| small(&mut rng, dtype, &shape(size))));
             check(Op::Gather { axis }, &[small(&mut rng, dtype, &shape(70)), small(&mut rng, DType::I32, &shape(11))]);
         }
         let nearest = Op::Resize { size: [11, 5], interpolation: Interpolation::Nearest };

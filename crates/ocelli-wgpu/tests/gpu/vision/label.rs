@@ -7,7 +7,7 @@ use super::*;
 const CONNECTIVITIES: [Connectivity; 5] =
     [Connectivity::Four, Connectivity::Eight, Connectivity::Six, Connectivity::Eighteen, Connectivity::TwentySix];
 
-/// The labels, the counts and each column of the statistics, end to end.
+/// The labels, the counts and each column of the statistics, taken along and afterwards, end to end.
 fn labelled(
     image: &impl ConnectedComponents<Dyn, ANY_RANK>,
     connectivity: Connectivity,
@@ -16,8 +16,10 @@ fn labelled(
     let (components, stats) = image.connected_components_with_stats(connectivity, options)?;
     let mut all: Vec<i64> =
         [components.labels().to_vec()?, components.counts().to_vec()?, stats.area().to_vec()?].concat();
-    for column in [stats.bounds(), stats.coordinate_sums()].into_iter().flatten() {
-        all.extend(column.to_vec::<i64>()?);
+    for stats in [stats, components.stats(options)?] {
+        for column in [stats.bounds(), stats.coordinate_sums()].into_iter().flatten() {
+            all.extend(column.to_vec::<i64>()?);
+        }
     }
     Ok(all)
 }
@@ -58,6 +60,16 @@ fn integers_join_only_their_equals() {
         assert_same(&reference(), case, |device| {
             labelled(&placed(&image, device, case)?, connectivity, StatsOptions::default())
         });
+    }
+}
+
+#[test]
+fn each_image_of_a_long_batch_is_numbered_from_one() {
+    // Many images to a cube, then chunks of two tiles that images straddle.
+    for shape in [[900, 3, 5], [401, 700, 2]] {
+        let mask = noise(&mut Rng::with_seed(0), &shape, 0.6);
+        let options = StatsOptions::default().capacity(3);
+        assert_same(&cpu(), shape, |device| labelled(&mask.to_device(device)?, Connectivity::Four, options));
     }
 }
 
