@@ -1,5 +1,6 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod api;
 mod gpu_kit;
 mod install;
 mod soundness;
@@ -14,8 +15,10 @@ use xshell::{Shell, cmd};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Check the formatting, and run clippy and rustdoc on all code with warnings denied
+    /// Check the formatting and the listing of the public API, and run clippy and rustdoc with warnings denied
     Lint,
+    /// Renew the listing of the public API in api/
+    Api,
     /// Run the tests that `cargo test` leaves out. They need a wgpu adapter, NVRTC and the Khronos tools
     TestGpu,
     /// Check random calls on the CPU against the reference, on every instruction set and several thread counts
@@ -54,11 +57,15 @@ enum Benchmark {
 }
 
 fn main() -> Result<()> {
+    if std::env::var_os(api::AS_RUSTDOC).is_some() {
+        return api::run_as_rustdoc();
+    }
     let task = Task::parse();
     let sh = Shell::new()?;
     sh.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     match task {
         Task::Lint => lint(&sh),
+        Task::Api => api::renew(&sh),
         Task::TestGpu => test_gpu(&sh),
         Task::Fuzz { seconds, seed } => soundness::fuzz(&sh, seconds, seed),
         Task::Sanitize => soundness::sanitize(&sh),
@@ -78,7 +85,8 @@ fn lint(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings").run()?;
     let rustdoc = cmd!(sh, "cargo doc --locked --workspace --all-features --no-deps");
-    Ok(rustdoc.env("RUSTDOCFLAGS", "-D warnings").run()?)
+    rustdoc.env("RUSTDOCFLAGS", "-D warnings").run()?;
+    api::check(sh)
 }
 
 fn test_gpu(sh: &Shell) -> Result<()> {

@@ -23,13 +23,15 @@
 //! | `wgpu` | the wgpu backend: Vulkan, Metal and DirectX 12 |
 //! | `cuda` | the CUDA backend |
 //! | `image` | conversions to and from the `image` crate's buffers |
-//! | `serde` | serialisation of options, statistics, tensors and values |
+//! | `serde` | serialisation of options, elements, statistics, tensors and values |
 
 #![forbid(unsafe_code)]
 
 mod devices;
 #[cfg(feature = "image")]
 mod images;
+#[cfg(doctest)]
+mod manual;
 
 pub use devices::*;
 pub use ocelli_core::*;
@@ -51,8 +53,3 @@ pub mod prelude {
     #[cfg(feature = "wgpu")]
     pub use crate::WgpuTensor;
 }
-
-/// Compiles the README's code.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
