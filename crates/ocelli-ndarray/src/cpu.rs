@@ -27,7 +27,7 @@ pub struct Cpu {
 impl Cpu {
     /// The CPU device that the whole program shares, with the widest instruction set that the processor has.
     ///
-    /// The environment variable `OCELLI_SIMD` caps that at `avx512`, `avx2`, `sse4.2`, `neon` or `baseline`; any
+    /// The environment variable `OCELLI_SIMD` caps that at `avx512`, `avx2`, `neon` or `baseline`; any
     /// other value is an error.
     pub fn device() -> Result<Device<Self>> {
         static DEVICE: LazyLock<Result<Device<Cpu>>> =

@@ -2,7 +2,7 @@
 //!
 //! A reused block keeps its old elements, so it is always initialised and nothing here is `unsafe`.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -26,7 +26,6 @@ fn blocks() -> MutexGuard<'static, Blocks> {
 }
 
 /// `len` elements with arbitrary values, for the caller to overwrite.
-#[inline]
 pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Vec<T>> {
     let bytes = len.saturating_mul(size_of::<T>());
     // `calloc` would take a lock for a small block, where `malloc` has a cache for each thread.
@@ -39,23 +38,32 @@ pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Ve
     bytemuck::try_zeroed_vec(len).map_err(refused)
 }
 
-/// The best-fitting block that wastes at most half of itself; of equal ones the newest, which may still be cached.
 fn reuse<T: 'static>(bytes: usize) -> Option<Vec<T>> {
+    remove_best(TypeId::of::<Vec<T>>(), bytes)?.downcast().ok().map(|values| *values)
+}
+
+/// The best-fitting block that wastes at most half of itself; of equal ones the newest, which may still be cached.
+fn remove_best(kind: TypeId, bytes: usize) -> Option<Box<dyn Any + Send>> {
     let mut blocks = blocks();
-    let fits =
-        |(block, size): &(Box<dyn Any + Send>, usize)| *size >= bytes && size / 2 <= bytes && block.is::<Vec<T>>();
+    let fits = |(block, size): &(Box<dyn Any + Send>, usize)| {
+        *size >= bytes && size / 2 <= bytes && (**block).type_id() == kind
+    };
     let best = (0..blocks.len()).rev().filter(|&index| fits(&blocks[index])).min_by_key(|&index| blocks[index].1)?;
-    blocks.remove(best)?.0.downcast().ok().map(|values| *values)
+    Some(blocks.remove(best)?.0)
 }
 
 fn recycle<T: Send + 'static>(values: Vec<T>) {
     let bytes = values.capacity() * size_of::<T>();
     if (MIN_BYTES..=MAX_BYTES).contains(&bytes) {
-        let mut blocks = blocks();
-        blocks.push_back((Box::new(values), bytes));
-        while blocks.len() > MAX_BLOCKS || blocks.iter().map(|(_, size)| size).sum::<usize>() > MAX_BYTES {
-            blocks.pop_front();
-        }
+        keep(Box::new(values), bytes);
+    }
+}
+
+fn keep(block: Box<dyn Any + Send>, bytes: usize) {
+    let mut blocks = blocks();
+    blocks.push_back((block, bytes));
+    while blocks.len() > MAX_BLOCKS || blocks.iter().map(|(_, size)| size).sum::<usize>() > MAX_BYTES {
+        blocks.pop_front();
     }
 }
 

@@ -4,13 +4,13 @@
 //! afresh on every page, so without a hint an image that is not in cache adds its whole latency to the arithmetic.
 
 /// How far ahead to ask. From 1 to 4 KiB measured alike.
-const DISTANCE: usize = 2048;
+pub(crate) const AHEAD: usize = 2048;
 pub(crate) const CACHE_LINE: usize = 64;
 
 /// Hints that the memory some way past each of `values` will soon be used. It need not exist.
 #[inline(always)]
 pub(crate) fn prefetch_beyond<T>(values: &[T]) {
-    prefetch_run(values, DISTANCE / size_of::<T>(), values.len());
+    prefetch_run(values, AHEAD / size_of::<T>(), values.len());
 }
 
 /// Hints that the `len` elements from `start` of `values` will soon be used. They need not exist.

@@ -8,6 +8,32 @@ use ocelli_core::{Error, ErrorKind, Result};
 /// The environment variable that caps the instruction set.
 const CAP_VARIABLE: &str = "OCELLI_SIMD";
 
+/// Evaluates `$body`, compiled for `$level`, with `$simd` as its token.
+///
+/// Unlike `fearless_simd::dispatch!` it makes no copy for SSE4.2, which few processors stop at.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = match $level {
+            fearless_simd::Level::Avx512(token) => $crate::simd::dispatch!(@with token, $simd => $body),
+            fearless_simd::Level::Avx2(token) => $crate::simd::dispatch!(@with token, $simd => $body),
+            other => {
+                let token = other.as_sse2().expect("every x86-64 processor has SSE2");
+                $crate::simd::dispatch!(@with token, $simd => $body)
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!($level, $simd => $body);
+        result
+    }};
+    (@with $token:ident, $simd:pat => $body:expr) => {{
+        let $simd = $token;
+        fearless_simd::Simd::vectorize($token, #[inline(always)] || $body)
+    }};
+}
+
+pub(crate) use dispatch;
+
 /// A vector instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]
 pub struct SimdLevel {
@@ -23,7 +49,6 @@ impl SimdLevel {
         let known = [
             ("avx512", best.as_avx512().map(Level::Avx512)),
             ("avx2", best.as_avx2().map(Level::Avx2)),
-            ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
             ("baseline", Some(Level::baseline())),
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
@@ -37,7 +62,7 @@ impl SimdLevel {
     }
 
     fn capped(cap: &str) -> Result<Self> {
-        const WIDEST_FIRST: [&str; 5] = ["avx512", "avx2", "sse4.2", "neon", "baseline"];
+        const WIDEST_FIRST: [&str; 4] = ["avx512", "avx2", "neon", "baseline"];
         let available = Self::available();
         let Some(widest) = WIDEST_FIRST.iter().position(|name| cap.is_empty() || cap.eq_ignore_ascii_case(name)) else {
             let message = format!("{CAP_VARIABLE} is {cap:?}, but must be one of {}", WIDEST_FIRST.join(", "));

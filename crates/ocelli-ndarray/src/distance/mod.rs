@@ -12,7 +12,7 @@ mod tests;
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ocelli_core::backend::{Attempt, Stop};
 use ocelli_core::{HostData, Result};
@@ -22,6 +22,7 @@ use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::jobs;
 use crate::pool::{self, Scratch};
+use crate::simd::dispatch;
 
 /// The least share of a thread: about 0.3 ms of work, well above the cost of waking one.
 const GRAIN: usize = 1 << 17;

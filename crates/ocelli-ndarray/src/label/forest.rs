@@ -38,7 +38,7 @@ pub(super) fn unite(parents: &mut [u32], mut a: u32, mut b: u32) {
 
 /// Replaces the parent of each of `nodes` by the number of its set, from 1 up, and returns how many sets there are.
 pub(super) fn number(parents: &mut [u32], nodes: Range<usize>) -> usize {
-    let mut count = 0;
+    let (parents, mut count) = (&mut parents[..nodes.end], 0);
     for node in nodes {
         let parent = parents[node] as usize;
         count += u32::from(parent == node);

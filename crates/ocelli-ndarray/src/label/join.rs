@@ -43,7 +43,7 @@ pub(super) fn join<S: Simd>(simd: S, runs: &Runs, block: Block<'_>, max_steps: u
     let above =
         Pass { runs, block, carries: &carries, side: Side::Above, words: row, elements: width, slants: max_steps > 1 };
     if depth == 1 {
-        above.join(simd, row..images * plane, &mut parents);
+        above.join(simd, 2 * row..images * plane, &mut parents);
         return Ok(parents);
     }
 
@@ -57,7 +57,7 @@ pub(super) fn join<S: Simd>(simd: S, runs: &Runs, block: Block<'_>, max_steps: u
     let span = SPAN.next_multiple_of(row);
     for image in 0..images {
         let (front, end) = (image * depth * plane, (image + 1) * depth * plane);
-        above.join(simd, front + row..front + plane, &mut parents);
+        above.join(simd, front + 2 * row..front + plane, &mut parents);
         for first in (front + plane + row..end).step_by(span) {
             for (side, steps, words, elements) in passes.into_iter().filter(|pass| pass.1 <= max_steps) {
                 let pass = Pass { side, words, elements, slants: steps < max_steps, ..above };
@@ -105,9 +105,13 @@ impl Pass<'_> {
             let starts = [chunk(&runs.starts, first), chunk(&runs.starts, first - self.words)];
             let ranks = [chunk(&runs.ranks, first), chunk(&runs.ranks, first - self.words)];
             let pair = |index: usize| [0, 1].map(|row| (ranks[row][index % CHUNK], starts[row][index % CHUNK]));
-            self.find_straight(simd, first, &mut contacts);
-            if self.slants {
-                self.find_slanted(simd, first, &mut contacts);
+            if runs.equal.is_none() && self.side == Side::Above {
+                self.find_above_in_mask(simd, first, &mut contacts.straight);
+            } else {
+                self.find_straight(simd, first, &mut contacts);
+                if self.slants {
+                    self.find_slanted(simd, first, &mut contacts);
+                }
             }
 
             if runs.equal.is_some() && matches!(self.side, Side::BehindAbove | Side::BehindBelow) {
@@ -115,14 +119,19 @@ impl Pass<'_> {
                     contacts.straight[index] = self.confirm(first + index, contacts.straight[index], [0, 0]);
                 }
             }
-            let busy = set_bits(nonzero(simd, &contacts.straight) & inside);
+            let busy = nonzero(simd, &contacts.straight) & inside;
             if self.side == Side::Above {
-                busy.for_each(
+                // A repeated row has the same runs as the one above.
+                let mut repeated = busy & equal_bits(simd, ranks[0], ranks[1]);
+                if repeated != 0 {
+                    repeated &= equal_bits(simd, starts[0], starts[1]);
+                }
+                set_bits(busy & !repeated).for_each(
                     #[inline(always)]
                     |index| adopt(parents, contacts.straight[index % CHUNK], pair(index)),
                 );
             } else {
-                busy.for_each(
+                set_bits(busy).for_each(
                     #[inline(always)]
                     |index| unite_all(parents, contacts.straight[index % CHUNK], pair(index), [0, 0]),
                 );
@@ -134,6 +143,26 @@ impl Pass<'_> {
                     }
                 }
             }
+        }
+    }
+
+    /// Finds all contacts with the row above, which in a mask are where a run begins under or beside another.
+    #[simd]
+    fn find_above_in_mask<S: Simd>(&self, _: S, first: usize, contacts: &mut Chunk) {
+        let (runs, other) = (self.runs, first - self.words);
+        let filled = [chunk(&runs.filled, first), chunk(&runs.filled, other)];
+        let starts = [chunk(&runs.starts, first), chunk(&runs.starts, other)];
+        if !self.slants {
+            for at in 0..CHUNK {
+                contacts[at] = starts[0][at] & filled[1][at] | starts[1][at] & filled[0][at];
+            }
+            return;
+        }
+        let before = [chunk(&runs.filled, first - 1), chunk(&runs.filled, other - 1)];
+        let carries = chunk(self.carries, first % runs.row_words);
+        for at in 0..CHUNK {
+            let near = |row: usize| filled[row][at] | filled[row][at] << 1 | before[row][at] >> 63 & carries[at];
+            contacts[at] = starts[0][at] & near(1) | starts[1][at] & near(0);
         }
     }
 
@@ -239,7 +268,7 @@ fn nonzero<S: Simd>(simd: S, words: &Chunk) -> u64 {
 
 /// The positions of the set bits, from the lowest up.
 #[inline(always)]
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(
         #[inline(always)]
         move || {
@@ -272,9 +301,6 @@ type Pair = [(u32, u64); 2];
 /// As [`unite_all`] in the first pass, where a run is a set of its own until its first contact, which needs no search.
 #[inline(always)]
 fn adopt(parents: &mut [u32], contacts: u64, [here, above]: Pair) {
-    if here == above {
-        return; // A repeated row: these are the same runs.
-    }
     let mut firsts = first_after(here.1, contacts);
     let others = contacts & !firsts;
     while firsts != 0 {

@@ -14,18 +14,16 @@ mod runs;
 pub(crate) mod samples;
 #[cfg(test)]
 mod tests;
-mod writer;
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use crate::simd::dispatch;
 use ocelli_core::backend::{Attempt, LabelSpec, Labels};
 use ocelli_core::{HostData, Result};
 
 use self::block::Block;
+use self::runs::Runs;
 pub(crate) use self::runs::equal_bits;
-use self::runs::{Runs, WORD};
-use self::writer::{STREAMED_BYTES, Writer};
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::jobs;
@@ -46,10 +44,7 @@ pub(crate) fn label(cpu: &Cpu, image: Input<'_>, spec: &LabelSpec) -> Attempt<La
     // Planes of one row are labelled as the rows of one plane.
     let dims = if height == 1 { [images, 1, depth, width] } else { [images, depth, height, width] };
     let batch = Block { bytes: data.as_bytes(), dtype: image.dtype, dims };
-    // A row's odd end takes ordinary stores, and a cache line that gets both kinds costs more than streaming saves.
-    let streams = images * size >= STREAMED_BYTES / size_of::<i32>() && width.is_multiple_of(WORD);
-    let labeller =
-        Labeller { cpu, streams, max_steps: spec.connectivity.max_steps(), height, measures: spec.stats.is_some() };
+    let labeller = Labeller { cpu, max_steps: spec.connectivity.max_steps(), height, measures: spec.stats.is_some() };
 
     let mut labels = pool::take::<i32>(images * size)?;
     let output: &mut [u32] = bytemuck::cast_slice_mut(&mut labels);
@@ -120,7 +115,6 @@ struct Labeller<'a> {
     /// The rows of a plane as the caller sees it, for the coordinates in statistics.
     height: usize,
     measures: bool,
-    streams: bool,
 }
 
 /// A slab of an image, labelled as if it were the whole.
@@ -216,7 +210,6 @@ impl Labeller<'_> {
     }
 
     fn paint(&self, runs: &Runs, labels: &[u32], rows: Range<usize>, output: &mut [u32]) {
-        let output = Writer::new(output, self.streams);
         dispatch!(self.cpu.level(), simd => paint::paint(simd, runs, labels, rows, output));
     }
 }

@@ -9,12 +9,15 @@ use fearless_simd::{prelude::*, u8x32, u32x4, u32x8};
 use fearless_simd_macros::simd;
 
 use super::forest::SPARE;
+use super::join::set_bits;
 use super::runs::{Runs, WORD, run_at};
-use super::writer::Writer;
+use crate::prefetch::prefetch_run;
 use crate::region::Region;
 
 /// The elements of one shuffle.
 const GROUP: usize = 8;
+/// The words that are sorted into plain and mixed ones at once: 4 KiB of labels.
+const PIECE: usize = 16;
 
 /// The bytes of a vector of labels.
 #[derive(Clone, Copy)]
@@ -50,7 +53,7 @@ static PATTERNS: [[Lanes; 2]; 1 << GROUP] = {
 
 /// Writes `rows`, where run `i` has the label `labels[i]`.
 #[inline(always)]
-pub(super) fn paint<S: Simd>(simd: S, runs: &Runs, labels: &[u32], rows: Range<usize>, output: Writer<'_>) {
+pub(super) fn paint<S: Simd>(simd: S, runs: &Runs, labels: &[u32], rows: Range<usize>, output: &mut [u32]) {
     match runs.equal {
         None => paint_rows::<S, true>(simd, runs, labels, rows, output),
         Some(_) => paint_rows::<S, false>(simd, runs, labels, rows, output),
@@ -63,35 +66,58 @@ fn paint_rows<S: Simd, const MASK: bool>(
     runs: &Runs,
     labels: &[u32],
     rows: Range<usize>,
-    mut output: Writer<'_>,
+    mut output: &mut [u32],
 ) {
-    let (whole_words, tail) = (runs.width / WORD, runs.width % WORD);
-    let (filled, starts, ranks) = (&runs.filled[..], &runs.starts[..], &runs.ranks[..]);
-    for Range { start, .. } in runs.words(rows) {
-        let end = start + whole_words;
-        for ((&filled, &starts), &rank) in filled[start..end].iter().zip(&starts[start..end]).zip(&ranks[start..end]) {
-            if starts == 0 && (filled == 0 || filled == u64::MAX) {
-                output.push([[labels[rank as usize] & filled as u32; _]; _]);
-                continue;
-            }
-            let (word, mut groups) = (Word::new(labels, filled, starts, rank), [[0; GROUP]; WORD / GROUP]);
-            for (group, values) in groups.iter_mut().enumerate() {
-                *values = *word.group::<S, MASK>(simd, group);
-            }
-            output.push(groups);
+    let (filled, starts, ranks, tail) = (&runs.filled[..], &runs.starts[..], &runs.ranks[..], runs.width % WORD);
+    for Range { mut start, end } in runs.stretches(rows) {
+        let end = end - usize::from(tail > 0);
+        while start < end {
+            let len = PIECE.min(end - start);
+            let piece = output.split_off_mut(..len * WORD).expect("the output holds every row");
+            paint_piece::<S, MASK>(simd, labels, &filled[start..], &starts[start..], &ranks[start..], piece);
+            start += len;
         }
         if tail > 0 {
             let word = Word::new(labels, filled[end], starts[end], ranks[end]);
-            // The last group spills into the next row, which is painted later.
-            for group in 0..tail.div_ceil(GROUP) {
-                let (values, rest) = (word.group::<S, MASK>(simd, group), &mut output.rest()[group * GROUP..]);
-                match rest.first_chunk_mut() {
-                    Some(output) => *output = *values,
-                    None => rest.copy_from_slice(&values.as_slice()[..rest.len()]),
-                }
+            prefetch_run(output, PIECE * WORD, WORD);
+            // The last groups spill into the next row, which is painted later.
+            if let Some(output) = output.first_chunk_mut() {
+                word.paint::<S, MASK>(simd, tail, output);
+            } else {
+                let mut last = [0; WORD];
+                word.paint::<S, MASK>(simd, tail, &mut last);
+                output[..tail].copy_from_slice(&last[..tail]);
             }
-            output.advance(tail);
+            output = &mut output[tail..];
         }
+    }
+}
+
+/// Paints first the words of one value and then the others, because no branch could foresee which a word is.
+#[inline(always)]
+fn paint_piece<S: Simd, const MASK: bool>(
+    simd: S,
+    labels: &[u32],
+    filled: &[u64],
+    starts: &[u64],
+    ranks: &[u32],
+    output: &mut [u32],
+) {
+    let words = output.as_chunks_mut::<WORD>().0;
+    let (filled, starts, ranks) = (&filled[..words.len()], &starts[..words.len()], &ranks[..words.len()]);
+    let is_mixed = |(&filled, &starts): (&u64, &u64)| (filled.wrapping_add(1) > 1) | (!MASK & (starts > 1));
+    let mixed = filled.iter().zip(starts).rfold(0, |mixed, word| mixed << 1 | u64::from(is_mixed(word)));
+    // Each word asks for one of the next piece, in the order in which those lie.
+    let mut ahead = PIECE * WORD * 3 / 2;
+    for at in set_bits(!mixed & ((1 << words.len()) - 1)) {
+        prefetch_run(words.as_flattened(), ahead, WORD);
+        ahead += WORD;
+        words[at] = [labels[ranks[at] as usize + (starts[at] & 1) as usize] & filled[at] as u32; WORD];
+    }
+    for at in set_bits(mixed) {
+        prefetch_run(words.as_flattened(), ahead, WORD);
+        ahead += WORD;
+        Word::new(labels, filled[at], starts[at], ranks[at]).paint::<S, MASK>(simd, WORD, &mut words[at]);
     }
 }
 
@@ -111,6 +137,17 @@ impl<'a> Word<'a> {
         let first = rank as usize + (!continuing & 1) as usize;
         let labels = labels[first..first + SPARE].as_array().expect("the length is that of the array");
         Self { labels, filled, lasts: filled & !(continuing >> 1) }
+    }
+
+    /// Writes the groups that hold the first `len` elements.
+    #[inline(always)]
+    fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, output: &mut [u32; WORD]) {
+        for (group, values) in output.as_chunks_mut().0.iter_mut().enumerate() {
+            if group * GROUP >= len {
+                break;
+            }
+            *values = *self.group::<S, MASK>(simd, group);
+        }
     }
 
     #[inline(always)]

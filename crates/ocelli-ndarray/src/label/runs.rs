@@ -15,6 +15,7 @@ use ocelli_core::{DType, Result};
 
 use super::block::Block;
 use crate::pool::Scratch;
+use crate::prefetch::{AHEAD, prefetch_run};
 
 /// The elements in a word.
 pub(super) const WORD: usize = 64;
@@ -90,12 +91,29 @@ impl Runs {
         })
     }
 
+    /// The words of `rows`, in stretches that leave no gap between their elements: rows, or planes of whole words.
+    #[inline(always)]
+    pub fn stretches(&self, mut rows: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (height, row_words, is_whole) = (self.height, self.row_words, self.width.is_multiple_of(WORD));
+        let (mut next, mut y) = (self.first_word(rows.start), rows.start % height);
+        std::iter::from_fn(move || {
+            let count = rows.len().min(if is_whole { height - y } else { 1 });
+            let words = next..next + count * row_words;
+            rows.start += count;
+            (next, y) = if y + count == height { (words.end + row_words, 0) } else { (words.end, y + count) };
+            (count > 0).then_some(words)
+        })
+    }
+
     #[simd]
     fn pack_mask<S: Simd>(&mut self, simd: S, mask: &[u8], rows: usize) {
         self.pack(
             rows,
             #[inline(always)]
-            |index, _| [!equal_bits(simd, &mask[index..], &[0; WORD]), u64::MAX, u64::MAX],
+            |index, _| {
+                prefetch_run(mask, index + AHEAD, WORD);
+                [true_bits(simd, mask, index), u64::MAX, u64::MAX]
+            },
         );
     }
 
@@ -115,6 +133,7 @@ impl Runs {
             #[inline(always)]
             |index, word| {
                 let here = &values[index..];
+                prefetch_run(here, AHEAD / size_of::<T>(), WORD);
                 above[word] = if index < width { 0 } else { equal_bits(simd, here, &values[index - width..]) };
                 behind[word] = if index < plane { 0 } else { equal_bits(simd, here, &values[index - plane..]) };
                 [!equal_bits(simd, here, &zeros), equal_bits(simd, here, &here[1..]), above[word]]
@@ -139,10 +158,10 @@ impl Runs {
                 let [bits, equal_next, equal_above] = compare(row * width + column * WORD, start + column);
                 let bits = if column + 1 == row_words { bits & inside_last_word } else { bits };
                 let going_on = bits & equal_next;
-                (filled[column], starts[column], ranks[column]) = (bits, bits & !(going_on << 1 | carry), count);
-                count += starts[column].count_ones();
+                let firsts = bits & !(going_on << 1 | carry);
                 differences |= (bits ^ filled_above[column]) | (bits & !equal_above);
-                carry = going_on >> 63;
+                (filled[column], starts[column], ranks[column]) = (bits, firsts, count);
+                (count, carry) = (count + firsts.count_ones(), going_on >> 63);
             }
             if differences == 0 && count > before {
                 ranks.copy_from_slice(ranks_above);
@@ -151,6 +170,19 @@ impl Runs {
         }
         self.count = count as usize;
     }
+}
+
+/// The 64 bytes of `mask` from `start` on as bits. They are clear where it has ended.
+#[inline(always)]
+fn true_bits<S: Simd>(simd: S, mask: &[u8], start: usize) -> u64 {
+    let Some(bytes) = mask.get(start..start + WORD) else {
+        return equal_bits_at_end(&mask[start..], &[1; WORD]);
+    };
+    let (lanes, mut bits) = (S::u8s::LEN, 0);
+    for vector in 0..WORD / lanes {
+        bits |= S::u8s::from_slice(simd, &bytes[vector * lanes..][..lanes]).simd_eq(1).to_bitmask() << (vector * lanes);
+    }
+    bits
 }
 
 /// Bit `i` says whether `a[i] == b[i]`. It is clear where either slice has ended.

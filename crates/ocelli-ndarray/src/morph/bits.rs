@@ -5,17 +5,21 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use ocelli_core::backend::{Attempt, Extremum, MorphSpec};
 use ocelli_core::{DType, HostData, Primitive};
 
-use super::stream::{Kernels, Slot, Stream};
-use super::vector::{BLOCK, load, load_up_to, pieces, store, window};
+use super::slot::Slot;
+use super::stream::{Kernels, Stream};
+use super::sweep::{Sweep, cover};
+use super::vector::{load, load_up_to, store, window};
 use crate::pool;
 use crate::prefetch::prefetch_beyond;
+use crate::simd::dispatch;
 
 const WORD: usize = u64::BITS as usize;
+/// The vectors of a block. The other half of the registers is left for the shifts.
+const BLOCK: usize = 8;
 
 /// Runs one pass over a mask of `bool` or of packed `u64`, and returns one of `C`.
 pub(super) fn apply<C: Cell>(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
@@ -171,38 +175,43 @@ fn write_rows<S: Simd, C: Cell>(simd: S, slot: &Slot, slots: &[u64], flip: u64, 
 
 /// Writes the `and` of the taps, from `skip` words into them, to `target`.
 fn reduce(stream: &Stream, arena: &mut [u64], taps: &[usize], skip: usize, target: Range<usize>) {
-    #[inline(always)]
-    fn sweep<S: Simd>(simd: S, arena: &mut [u64], taps: &[usize], skip: usize, target: Range<usize>) {
-        let (lanes, len) = (S::u64s::LEN, target.len());
-        if len >= BLOCK * lanes {
-            for at in pieces(len, BLOCK * lanes) {
-                store(all::<S, BLOCK>(simd, &arena[skip + at..], taps), &mut arena[target.start + at..]);
-            }
-        } else {
-            for at in pieces(len, lanes) {
-                store(all::<S, 1>(simd, &arena[skip + at..], taps), &mut arena[target.start + at..]);
-            }
-        }
-    }
-    dispatch!(stream.level, simd => sweep(simd, arena, taps, skip, target));
+    dispatch!(stream.level, simd => Reduce { simd, arena, taps, skip, target: target.start }.over(target.len()));
 }
 
-/// The `and` over the taps of `N` vectors. A tap inside a word takes its bits from two.
-#[inline(always)]
-fn all<S: Simd, const N: usize>(simd: S, arena: &[u64], taps: &[usize]) -> [S::u64s; N] {
-    let mut all = [S::u64s::splat(simd, u64::MAX); N];
-    for &tap in taps {
-        let (block, shift) = (window(arena, tap / WORD, N * S::u64s::LEN + 1), (tap % WORD) as u32);
-        if shift == 0 {
-            for (index, all) in all.iter_mut().enumerate() {
-                *all &= load::<S, S::u64s>(simd, block, index);
-            }
-        } else {
-            for (index, all) in all.iter_mut().enumerate() {
-                let (low, high): (S::u64s, S::u64s) = (load(simd, block, index), load(simd, &block[1..], index));
-                *all &= (low >> shift) | (high << (u64::BITS - shift));
+struct Reduce<'a, S> {
+    simd: S,
+    arena: &'a mut [u64],
+    taps: &'a [usize],
+    skip: usize,
+    target: usize,
+}
+
+impl<S: Simd> Reduce<'_, S> {
+    #[inline(always)]
+    fn over(self, len: usize) {
+        cover::<BLOCK>(S::u64s::LEN, len, self);
+    }
+}
+
+impl<S: Simd> Sweep for Reduce<'_, S> {
+    /// A tap inside a word takes its bits from two.
+    #[inline(always)]
+    fn block<const N: usize>(&mut self, at: usize) {
+        let (simd, from) = (self.simd, &self.arena[self.skip + at..]);
+        let mut all = [S::u64s::splat(simd, u64::MAX); N];
+        for &tap in self.taps {
+            let (block, shift) = (window(from, tap / WORD, N * S::u64s::LEN + 1), (tap % WORD) as u32);
+            if shift == 0 {
+                for index in 0..N {
+                    all[index] &= load::<S, S::u64s>(simd, block, index);
+                }
+            } else {
+                for index in 0..N {
+                    let (low, high): (S::u64s, S::u64s) = (load(simd, block, index), load(simd, &block[1..], index));
+                    all[index] &= (low >> shift) | (high << (u64::BITS - shift));
+                }
             }
         }
+        store(all, &mut self.arena[self.target + at..]);
     }
-    all
 }

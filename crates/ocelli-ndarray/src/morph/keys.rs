@@ -1,23 +1,25 @@
-//! The vector loops for numbers, which run on signed integer keys of the numbers' own size.
-//!
-//! The map to keys is one to one and puts the winner first, so twelve dtypes and both extrema need four minimum
-//! loops, and every result is an input's own bits.
+//! The vector loops for numbers, which run on their [keys](super::order).
 
 use std::ops::Range;
 
-use bytemuck::Pod;
 use fearless_simd::prelude::*;
-use fearless_simd::{SimdIntElement, dispatch};
-use ocelli_core::backend::{Attempt, Extremum, MorphSpec, Stop, match_dtype};
-use ocelli_core::{DType, HostData, Primitive, Scalar, bf16, f16};
+use ocelli_core::backend::{Attempt, MorphSpec, Stop, match_dtype};
+use ocelli_core::{HostData, Result};
 
+use super::order::{Key, Order};
 use super::square::Square;
-use super::stream::{Kernels, Slot, Stream};
-use super::vector::{BLOCK, load, load_up_to, pieces, store, store_up_to, window};
+use super::stream::{Kernels, Stream};
+use super::sweep::{Sweep, cover};
+use super::vector::{load, load_block, load_up_to, store, store_up_to, window};
 use crate::pool;
 use crate::prefetch::prefetch_beyond;
+use crate::simd::dispatch;
+
+/// The vectors of a block: the registers of AVX2, which a minimum with an operand in memory can all use.
+const BLOCK: usize = 16;
 
 /// How a pass is run.
+#[derive(Clone, Copy)]
 pub(super) enum Pass<'a> {
     Stream(&'a Stream),
     Square(&'a Square<'a>),
@@ -25,81 +27,32 @@ pub(super) enum Pass<'a> {
 
 /// Runs one pass over numbers.
 pub(super) fn apply(pass: Pass<'_>, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
-    fn typed<E: Primitive + Pod, K: Key>(pass: Pass<'_>, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
-        let mut output = pool::take::<E>(input.len())?;
-        let outside = bytemuck::cast::<E, K>(spec.border_value.cast());
-        let order = Order::new(E::DTYPE, spec.extremum, outside);
-        let (input, keys) = (bytemuck::cast_slice(input.as_slice::<E>()?), bytemuck::cast_slice_mut(&mut output));
+    fn keyed<K: Key>(
+        pass: Pass<'_>,
+        spec: &MorphSpec,
+        input: &HostData,
+        outside: &[u8],
+        output: &mut [u8],
+    ) -> Result<()> {
+        let outside = bytemuck::pod_read_unaligned(outside);
+        let order = Order::<K>::new(input.dtype(), spec.extremum, outside);
+        let (input, output) = (bytemuck::cast_slice(input.as_bytes()), bytemuck::cast_slice_mut(output));
         match pass {
-            Pass::Stream(stream) => stream.run(&Keys { stream, order, input }, keys)?,
-            Pass::Square(square) => square.run(order, outside, input, keys)?,
+            Pass::Stream(stream) => stream.run(&Keys { stream, order, input }, output),
+            Pass::Square(square) => square.run(order, outside, input, output),
         }
-        Ok(pool::share(output))
     }
-    let dtype = input.dtype();
-    let apply = match dtype.size() {
-        1 => match_dtype!(dtype, E in [u8, i8] => typed::<E, i8>, _ => return Err(Stop::UNSUPPORTED)),
-        2 => match_dtype!(dtype, E in [u16, i16, f16, bf16] => typed::<E, i16>, _ => return Err(Stop::UNSUPPORTED)),
-        4 => match_dtype!(dtype, E in [u32, i32, f32] => typed::<E, i32>, _ => return Err(Stop::UNSUPPORTED)),
-        _ => match_dtype!(dtype, E in [u64, i64, f64] => typed::<E, i64>, _ => return Err(Stop::UNSUPPORTED)),
+    let keyed = match input.dtype().size() {
+        1 => keyed::<i8>,
+        2 => keyed::<i16>,
+        4 => keyed::<i32>,
+        _ => keyed::<i64>,
     };
-    apply(pass, spec, input)
-}
-
-/// A signed integer.
-pub(super) trait Key: SimdIntElement + Primitive + Pod + Into<i64> {}
-
-impl<K: SimdIntElement + Primitive + Pod + Into<i64>> Key for K {}
-
-/// The map from a number's bits to its key: `(bits ^ (magnitude if negative) ^ flip) + nans`, wrapping.
-#[derive(Clone, Copy)]
-pub(super) struct Order<K> {
-    /// For floats, all bits but the sign: negative floats count the other way.
-    magnitude: K,
-    /// The sign bit for unsigned integers, inverted for a dilation.
-    flip: K,
-    /// For floats, the number of NaNs of one sign. Adding it wraps those at the losing end round to the winning one.
-    nans: K,
-    /// The key of the constant border.
-    pub outside: K,
-}
-
-impl<K: Key> Order<K> {
-    fn new(dtype: DType, extremum: Extremum, outside: K) -> Self {
-        let sign = -1i64 << (8 * size_of::<K>() - 1);
-        let digits = match_dtype!(dtype, E in floats => E::MANTISSA_DIGITS, _ => 1);
-        let nans = (1 << (digits - 1)) - 1;
-        let magnitude = if dtype.is_float() { !sign } else { 0 };
-        let flip = if dtype.is_signed() { 0 } else { sign } ^ if extremum == Extremum::Max { !0 } else { 0 };
-        let [magnitude, flip, nans] = [magnitude, flip, nans].map(|bits| Scalar::from(bits).cast());
-        let order = Self { magnitude, flip, nans, outside };
-        Self { outside: order.key(outside), ..order }
-    }
-
-    /// The key of one number.
-    #[inline(always)]
-    pub fn key(self, bits: K) -> K {
-        let [bits, magnitude, flip, nans]: [i64; 4] = [bits, self.magnitude, self.flip, self.nans].map(Into::into);
-        Scalar::from((bits ^ (bits >> 63 & magnitude) ^ flip).wrapping_add(nans)).cast()
-    }
-
-    /// No float is as small as a byte, and bytes have no vector shift.
-    const MAY_BE_FLOAT: bool = size_of::<K>() > 1;
-
-    #[inline(always)]
-    fn fold_negatives<S: Simd>(self, bits: K::Native<S>) -> K::Native<S> {
-        bits ^ ((bits >> (8 * size_of::<K>() as u32 - 1)) & self.magnitude)
-    }
-
-    #[inline(always)]
-    pub fn encode<S: Simd>(self, bits: K::Native<S>) -> K::Native<S> {
-        if Self::MAY_BE_FLOAT { (self.fold_negatives::<S>(bits) ^ self.flip) + self.nans } else { bits ^ self.flip }
-    }
-
-    #[inline(always)]
-    pub fn decode<S: Simd>(self, keys: K::Native<S>) -> K::Native<S> {
-        if Self::MAY_BE_FLOAT { self.fold_negatives::<S>((keys - self.nans) ^ self.flip) } else { keys ^ self.flip }
-    }
+    match_dtype!(input.dtype(), T in numbers => {
+        let (mut output, outside) = (pool::take::<T>(input.len())?, spec.border_value.cast::<T>());
+        keyed(pass, spec, input, bytemuck::bytes_of(&outside), bytemuck::cast_slice_mut(&mut output))?;
+        Ok(pool::share(output))
+    }, _ => Err(Stop::UNSUPPORTED))
 }
 
 struct Keys<'a, K> {
@@ -120,9 +73,7 @@ impl<K: Key> Kernels for Keys<'_, K> {
         let Stream { level, slot, column, .. } = self.stream;
         match column {
             Some(column) => dispatch!(*level, simd => column.load(simd, self.order, slot, self.input, first, slots)),
-            None => {
-                dispatch!(*level, simd => encode_rows(simd, self.order, slot, &self.input[first * slot.len..], slots))
-            }
+            None => dispatch!(*level, simd => self.encode_rows(simd, &self.input[first * slot.len..], slots)),
         }
         if slot.repeats.is_empty() {
             return;
@@ -136,109 +87,114 @@ impl<K: Key> Kernels for Keys<'_, K> {
     }
 
     fn reduce(&self, arena: &mut [K], taps: &[usize], target: Range<usize>) {
-        dispatch!(self.stream.level, simd => reduce(simd, arena, taps, target));
+        dispatch!(self.stream.level, simd => Reduce { simd, arena, taps, target: target.start }.over(target.len()));
     }
 
     fn store(&self, arena: &mut [K], taps: &[usize], _: usize, rows: Range<usize>, output: &mut [K]) {
-        let Stream { level, slot, .. } = self.stream;
-        dispatch!(*level, simd => decode_rows(simd, self.order, slot, arena, taps, rows, output));
+        dispatch!(self.stream.level, simd => self.decode_rows(simd, arena, taps, rows, output));
     }
 }
 
-#[inline(always)]
-fn encode_rows<S: Simd, K: Key>(simd: S, order: Order<K>, slot: &Slot, mut input: &[K], mut slots: &mut [K]) {
-    let (lanes, len) = (K::Native::<S>::LEN, slot.len);
-    while let Some((padded, rest)) = slots.split_at_mut_checked(slot.pitch) {
-        let row = &mut padded[slot.margin..];
-        if len >= BLOCK * lanes {
-            for at in pieces(len, BLOCK * lanes) {
-                let block = &input[at..][..BLOCK * lanes];
-                prefetch_beyond(block);
-                store(encode::<S, K, BLOCK>(simd, order, block), &mut row[at..]);
+impl<K: Key> Keys<'_, K> {
+    #[inline(always)]
+    fn encode_rows<S: Simd>(&self, simd: S, mut from: &[K], mut slots: &mut [K]) {
+        let (order, len, margin) = (self.order, self.stream.slot.len, self.stream.slot.margin);
+        while let Some((padded, rest)) = slots.split_at_mut_checked(self.stream.slot.pitch) {
+            let to = &mut padded[margin..];
+            if len < K::Native::<S>::LEN {
+                let inside = <K::Native<S> as SimdBase<S>>::Mask::from_bitmask(simd, (1 << len) - 1);
+                let [keys] = order.encode::<S, _>([load_up_to(simd, from)]);
+                store([inside.select(keys, K::Native::<S>::splat(simd, order.outside))], to);
+            } else {
+                cover::<BLOCK>(K::Native::<S>::LEN, len, Encode { simd, order, from, to });
             }
-        } else if len >= lanes {
-            for at in pieces(len, lanes) {
-                store(encode::<S, K, 1>(simd, order, &input[at..]), &mut row[at..]);
-            }
-        } else {
-            let inside = <K::Native<S> as SimdBase<S>>::Mask::from_bitmask(simd, (1 << len) - 1);
-            let outside = K::Native::<S>::splat(simd, order.outside);
-            store([inside.select(order.encode::<S>(load_up_to(simd, input)), outside)], row);
+            (from, slots) = (&from[len..], rest);
         }
-        (input, slots) = (&input[len..], rest);
     }
-}
 
-#[inline(always)]
-pub(super) fn encode<S: Simd, K: Key, const N: usize>(simd: S, order: Order<K>, input: &[K]) -> [K::Native<S>; N] {
-    let mut keys = [K::Native::<S>::splat(simd, K::ZERO); N];
-    for (index, keys) in keys.iter_mut().enumerate() {
-        *keys = order.encode::<S>(load(simd, input, index));
+    #[inline(always)]
+    fn decode_rows<S: Simd>(&self, simd: S, arena: &[K], taps: &[usize], rows: Range<usize>, mut to: &mut [K]) {
+        let (order, slot, len) = (self.order, &self.stream.slot, self.stream.slot.len);
+        for row in rows {
+            let from = &arena[row * slot.pitch + slot.margin..];
+            if len < K::Native::<S>::LEN {
+                store_up_to(order.decode::<S, _>(least::<S, K, 1>(simd, from, taps))[0], to);
+            } else {
+                cover::<BLOCK>(K::Native::<S>::LEN, len, Decode { simd, order, from, taps, to });
+            }
+            to = &mut to[len..];
+        }
     }
-    keys
 }
 
 /// The minimum over the taps of `N` vectors.
 #[inline(always)]
 fn least<S: Simd, K: Key, const N: usize>(simd: S, arena: &[K], taps: &[usize]) -> [K::Native<S>; N] {
     let size = N * K::Native::<S>::LEN;
-    let mut least = [K::Native::<S>::splat(simd, K::ZERO); N];
-    let block = window(arena, taps[0], size);
-    for (index, least) in least.iter_mut().enumerate() {
-        *least = load(simd, block, index);
-    }
+    let mut least: [K::Native<S>; N] = load_block(simd, window(arena, taps[0], size));
     for &tap in &taps[1..] {
         let block = window(arena, tap, size);
-        for (index, least) in least.iter_mut().enumerate() {
-            *least = least.min(load::<S, K::Native<S>>(simd, block, index));
+        for index in 0..N {
+            least[index] = least[index].min(load::<S, K::Native<S>>(simd, block, index));
         }
     }
     least
 }
 
-#[inline(always)]
-fn reduce<S: Simd, K: Key>(simd: S, arena: &mut [K], taps: &[usize], target: Range<usize>) {
-    let (lanes, len) = (K::Native::<S>::LEN, target.len());
-    if len >= BLOCK * lanes {
-        for at in pieces(len, BLOCK * lanes) {
-            store(least::<S, K, BLOCK>(simd, &arena[at..], taps), &mut arena[target.start + at..]);
-        }
-    } else {
-        for at in pieces(len, lanes) {
-            store(least::<S, K, 1>(simd, &arena[at..], taps), &mut arena[target.start + at..]);
-        }
+/// From the image into the arena.
+struct Encode<'a, S, K> {
+    simd: S,
+    order: Order<K>,
+    from: &'a [K],
+    to: &'a mut [K],
+}
+
+impl<S: Simd, K: Key> Sweep for Encode<'_, S, K> {
+    #[inline(always)]
+    fn block<const N: usize>(&mut self, at: usize) {
+        let (simd, from) = (self.simd, window(self.from, at, N * K::Native::<S>::LEN));
+        prefetch_beyond(from);
+        store(self.order.encode::<S, _>(load_block::<S, _, N>(simd, from)), &mut self.to[at..]);
     }
 }
 
-#[inline(always)]
-fn decode_rows<S: Simd, K: Key>(
+/// Within the arena.
+struct Reduce<'a, S, K> {
+    simd: S,
+    arena: &'a mut [K],
+    taps: &'a [usize],
+    target: usize,
+}
+
+impl<S: Simd, K: Key> Reduce<'_, S, K> {
+    #[inline(always)]
+    fn over(self, len: usize) {
+        cover::<BLOCK>(K::Native::<S>::LEN, len, self);
+    }
+}
+
+impl<S: Simd, K: Key> Sweep for Reduce<'_, S, K> {
+    #[inline(always)]
+    fn block<const N: usize>(&mut self, at: usize) {
+        let least = least::<S, K, N>(self.simd, &self.arena[at..], self.taps);
+        store(least, &mut self.arena[self.target + at..]);
+    }
+}
+
+/// From the arena to the result.
+struct Decode<'a, S, K> {
     simd: S,
     order: Order<K>,
-    slot: &Slot,
-    arena: &[K],
-    taps: &[usize],
-    rows: Range<usize>,
-    mut output: &mut [K],
-) {
-    let (lanes, len) = (K::Native::<S>::LEN, slot.len);
-    for row in rows {
-        let arena = &arena[row * slot.pitch + slot.margin..];
-        if len >= BLOCK * lanes {
-            for at in pieces(len, BLOCK * lanes) {
-                let mut block = least::<S, K, BLOCK>(simd, &arena[at..], taps);
-                for keys in &mut block {
-                    *keys = order.decode::<S>(*keys);
-                }
-                let output = &mut output[at..][..BLOCK * lanes];
-                prefetch_beyond(output);
-                store(block, output);
-            }
-        } else {
-            for at in (0..len).step_by(lanes) {
-                let [keys] = least::<S, K, 1>(simd, &arena[at..], taps);
-                store_up_to(order.decode::<S>(keys), &mut output[at..]);
-            }
-        }
-        output = &mut output[len..];
+    from: &'a [K],
+    taps: &'a [usize],
+    to: &'a mut [K],
+}
+
+impl<S: Simd, K: Key> Sweep for Decode<'_, S, K> {
+    #[inline(always)]
+    fn block<const N: usize>(&mut self, at: usize) {
+        let (simd, to) = (self.simd, &mut self.to[at..][..N * K::Native::<S>::LEN]);
+        prefetch_beyond(to);
+        store(self.order.decode::<S, _>(least::<S, K, N>(simd, &self.from[at..], self.taps)), to);
     }
 }

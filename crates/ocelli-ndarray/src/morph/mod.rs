@@ -1,17 +1,21 @@
 //! Erosion and dilation, as one running minimum over a stream of rows.
 //!
 //! [`plan`] breaks a footprint into a few steps, each the minimum of some shifted rows. [`stream`] feeds the padded
-//! image through them, keeping only the rows that a later step will read. [`keys`] and [`bits`] are the vector loops,
+//! image through them, and the [`arena`] keeps only the rows that a later step will read. [`keys`] and [`bits`] are the vector loops,
 //! for numbers and for masks. Both reverse the order on the way in for a dilation, so only the minimum is ever taken.
 //!
-//! Small rectangles are bound by memory and not by comparisons, so [`square`] and [`mod@column`] take shorter ways.
+//! Rectangles are bound by loads and stores and not by comparisons, so [`square`] and [`mod@column`] take shorter ways.
 
+mod arena;
 mod bits;
 mod column;
 mod keys;
+mod order;
 mod plan;
+mod slot;
 mod square;
 mod stream;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod vector;

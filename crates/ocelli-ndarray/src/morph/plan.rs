@@ -17,6 +17,8 @@ use std::ops::Range;
 const STEP_COST: usize = 3;
 /// The most taps with which one step lengthens a run. From 4 to 8 measured alike.
 const MAX_RADIX: usize = 6;
+/// Up to this many taps, one step is cheaper than two with a store between them.
+const MAX_LAST_RADIX: usize = 7;
 /// How many of a chord's neighbours suggest an interval: enough for the period of most short slanted lines.
 const INTERVALS_TRIED: usize = 8;
 
@@ -77,9 +79,11 @@ impl Plan {
         plan
     }
 
-    /// The number of lines.
-    pub fn lines(&self) -> usize {
-        self.tables + 3
+    /// For each line, how many rows its taps look back.
+    pub fn histories(&self) -> Vec<usize> {
+        let mut histories = vec![0; self.tables + 3];
+        self.taps.iter().for_each(|tap| histories[tap.line] = tap.back.max(histories[tap.line]));
+        histories
     }
 
     fn add_step(&mut self, line: usize, taps: impl Iterator<Item = Tap>) {
@@ -133,10 +137,10 @@ impl Plan {
 /// The next width on the way from `width` down to `wanted`, in the fewest steps of about equal ratio.
 fn narrower(width: usize, wanted: usize) -> usize {
     let ratio = width.div_ceil(wanted);
-    if ratio <= MAX_RADIX {
+    if ratio <= MAX_LAST_RADIX {
         return wanted;
     }
-    let steps = (ratio - 1).ilog(MAX_RADIX) + 1;
+    let steps = (ratio - 1).ilog(MAX_RADIX - 1) + 1;
     let radix = (2..MAX_RADIX).find(|radix| radix.pow(steps) >= ratio).unwrap_or(MAX_RADIX);
     width.div_ceil(radix)
 }

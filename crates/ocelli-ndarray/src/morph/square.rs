@@ -5,17 +5,17 @@
 
 use std::array::from_fn;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
-use super::keys::{Key, Order};
-use super::vector::{load, pieces, vector_bytes};
+use super::order::{Key, Order};
+use super::vector::{load, store, vector_bytes};
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
 use crate::prefetch::prefetch_run;
+use crate::simd::dispatch;
 
 /// The rows that are made together: with their six inputs, they fill the registers that address memory.
 const ROWS: usize = 4;
@@ -48,8 +48,8 @@ impl<'a> Square<'a> {
         let mut constant = Scratch::new(len)?;
         constant.fill(outside);
         let band_rows = (input.len() / len).div_ceil(self.cpu.threads(size_of_val(input), GRAIN));
-        let bands = (0..).step_by(band_rows).zip(output.chunks_mut(band_rows * len));
-        let run = jobs::run(bands, |(mut row, mut band)| {
+        jobs::for_each_chunk(output, band_rows * len, &|start, mut band| {
+            let mut row = start / len;
             // Stands in for the rows that the last group of a plane or a band lacks.
             let mut spare = Scratch::new((ROWS - 1) * len)?;
             while !band.is_empty() {
@@ -65,8 +65,7 @@ impl<'a> Square<'a> {
                 row += count;
             }
             Ok(())
-        });
-        run.map(drop)
+        })
     }
 
     /// The first and the last pixel of each row, which read the border.
@@ -111,20 +110,24 @@ fn fill_interior<S: Simd, K: Key>(
     let sources = [a, &b[..len], &c[..len], &d[..len], &e[..len], &f[..len]];
     let [a, b, c, d] = targets;
     let mut targets = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
-    for at in pieces(len - 2 * step, lanes) {
+    let last = len - 2 * step - lanes;
+    for at in (0..last + lanes).step_by(lanes) {
+        let at = at.min(last);
         // The next group's rows, in the order in which they lie.
         prefetch_run(sources[ROWS + 1], len + ROWS * at, ROWS * lanes);
         prefetch_run(targets[ROWS - 1], len + ROWS * at, ROWS * lanes);
         let mut across = [K::Native::<S>::splat(simd, K::ZERO); ROWS + 2];
         for (across, row) in across.iter_mut().zip(&sources) {
-            let left = order.encode::<S>(load(simd, &row[at..], 0));
-            let middle = order.encode::<S>(load(simd, &row[at + step..], 0));
-            *across = left.min(middle).min(order.encode::<S>(load(simd, &row[at + 2 * step..], 0)));
+            let neighbours =
+                [load(simd, &row[at..], 0), load(simd, &row[at + step..], 0), load(simd, &row[at + 2 * step..], 0)];
+            let [left, middle, right] = order.encode::<S, _>(neighbours);
+            *across = left.min(middle).min(right);
         }
-        let (upper, lower) = (across[1].min(across[2]), across[3].min(across[4]));
-        let minima = [upper.min(across[0]), upper.min(across[3]), lower.min(across[2]), lower.min(across[5])];
+        let [a, b, c, d, e, f] = across;
+        let (upper, lower) = (b.min(c), d.min(e));
+        let minima = order.decode::<S, _>([upper.min(a), upper.min(d), lower.min(c), lower.min(f)]);
         for (target, least) in targets.iter_mut().zip(minima) {
-            order.decode::<S>(least).store_slice(&mut target[at + step..][..lanes]);
+            store([least], &mut target[at + step..]);
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Feeds an image through a [`Plan`], a few rows at a time.
 //!
 //! The padded rows of all planes of all images form one stream, so an offset in height or depth is a delay of some
-//! rows. Each line of the plan is a ring of as many rows as its taps look back, and all rings lie in one arena. Memory
-//! is thus set by the element and one row, or one plane for an element with depth.
+//! rows. Memory is thus set by the element and one row, or one plane for an element with depth.
 //!
 //! Narrow rows go in groups, which a step treats as one long row. What a shifted tap then reads from a neighbouring
 //! row lands only in the padding, where no output depends on it.
@@ -15,8 +14,10 @@ use fearless_simd::Level;
 use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
+use super::arena::{Cursors, Rings};
 use super::column::{self, Column};
-use super::plan::{Plan, Tap, Term};
+use super::plan::{Plan, Step, Tap, Term};
+use super::slot::{Format, Slot};
 use super::vector::vector_bytes;
 use crate::cpu::Cpu;
 use crate::jobs;
@@ -25,8 +26,6 @@ use crate::prefetch::CACHE_LINE;
 
 /// The size of a group of rows: long enough to hide the start of a step. Half measured slower, twice alike.
 const GROUP_BYTES: usize = 4096;
-/// From this many vectors on, a row is given a further one to start aligned, which adds at most an eighth.
-const ALIGNED_ROW_VECTORS: usize = 8;
 /// What reading and writing a byte of the image costs, in taps: about a plain copy from the last cache.
 const TRANSFER_TAPS: usize = 6;
 /// The bytes times taps that pay for waking a thread: about 0.15 ms.
@@ -61,20 +60,6 @@ pub(super) trait Kernels: Sync {
     );
 }
 
-/// Where a row and its border lie in the slot that holds them.
-pub(super) struct Slot {
-    /// The elements of a row.
-    pub len: usize,
-    /// The words before the row.
-    pub margin: usize,
-    /// The words of a slot: whole vectors, of which one fits after the margin.
-    pub pitch: usize,
-    /// The elements of a pixel.
-    pub channels: usize,
-    /// Unless the border is constant: the position of each pixel of the border, and of the pixel that it repeats.
-    pub repeats: Vec<(usize, usize)>,
-}
-
 /// An axis of the image, and the offsets that the footprint has along it.
 #[derive(Clone, Copy)]
 struct Axis {
@@ -99,13 +84,6 @@ impl Axis {
     }
 }
 
-/// A line's place in the arena, in words. A copy of its first rows follows it, so a group can be read across the end.
-struct Ring {
-    start: usize,
-    len: usize,
-    copied: usize,
-}
-
 /// One pass over images of one shape and dtype.
 pub(super) struct Stream {
     pub level: Level,
@@ -119,11 +97,8 @@ pub(super) struct Stream {
     height: Axis,
     border: Border,
     plan: Plan,
-    rings: Vec<Ring>,
+    rings: Rings,
     group_rows: usize,
-    /// The elements in a word.
-    packing: usize,
-    arena_words: usize,
 }
 
 impl Stream {
@@ -135,7 +110,7 @@ impl Stream {
         let depth = Axis::new(depth, chords.iter().map(|chord| chord.z));
         let height = Axis::new(height, chords.iter().map(|chord| chord.y));
         let ends = chords.iter().flat_map(|chord| [chord.x, chord.x + chord.width as isize - 1]);
-        let width = Axis::new(width, ends.chain([0]));
+        let Axis { first: left, last: right, .. } = Axis::new(width, ends.chain([0]));
 
         let term = |chord: &Chord| {
             let back = depth.last.abs_diff(chord.z) * height.padded() + height.last.abs_diff(chord.y);
@@ -144,54 +119,24 @@ impl Stream {
         let plan = Plan::new(chords.iter().map(term).collect(), height.padded());
 
         let (word_bytes, packing) = if dtype == DType::Bool { (8, 64) } else { (dtype.size(), 1) };
-        let lanes = vector_bytes(cpu.level()) / word_bytes;
-        let slot = Slot::new(width, channels, border, packing, lanes);
-        let together = if column.is_some() { column::ROWS } else { 1 };
-        let group_rows = (GROUP_BYTES / (slot.pitch * word_bytes)).max(1).next_multiple_of(together);
-        let group_rows = group_rows.min(images * depth.padded() * height.padded());
-
-        let mut history = vec![0; plan.lines()];
-        plan.taps.iter().for_each(|tap| history[tap.line] = tap.back.max(history[tap.line]));
-        // No tap is shifted by more than a slot, so a spare one at each end keeps every load inside the arena.
-        let mut end = slot.pitch;
-        let ring = |history: usize| {
-            let len = (history + group_rows).next_multiple_of(group_rows) * slot.pitch;
-            let copied = if history == 0 { 0 } else { (group_rows - 1) * slot.pitch };
-            end += len + copied;
-            Ring { start: end - len - copied, len, copied }
-        };
-        let rings = history.into_iter().map(ring).collect();
-        let arena_words = end + slot.pitch + lanes;
+        let format = Format { packing, lanes: vector_bytes(cpu.level()) / word_bytes };
+        let slot = Slot::new(width, channels, [left, right].map(isize::unsigned_abs), border, format);
+        let group_rows = (GROUP_BYTES / (slot.pitch * word_bytes)).min(images * depth.padded() * height.padded());
+        let group_rows =
+            group_rows.max(format.lanes.div_ceil(slot.pitch)).next_multiple_of(column.map_or(1, |_| column::ROWS));
+        let rings = Rings::new(&plan, &slot, group_rows, format);
 
         let row_work = slot.pitch * word_bytes * plan.taps.len() + slot.len * dtype.size() * TRANSFER_TAPS;
         let threads = cpu.threads(rows.saturating_mul(row_work), GRAIN);
-        let level = cpu.level();
-        Self {
-            level,
-            slot,
-            column,
-            rows,
-            threads,
-            depth,
-            height,
-            border,
-            plan,
-            rings,
-            group_rows,
-            packing,
-            arena_words,
-        }
+        Self { level: cpu.level(), slot, column, rows, threads, depth, height, border, plan, rings, group_rows }
     }
 
     /// Fills `output`, whose rows the threads share in bands.
     pub fn run<K: Kernels>(&self, kernels: &K, output: &mut [K::Output]) -> Result<()> {
         let row_len = output.len() / self.rows;
-        if self.threads == 1 {
-            return self.run_band(kernels, 0..self.rows, output);
-        }
-        let band_rows = self.rows.div_ceil(self.threads);
-        let bands = (0..).step_by(band_rows).zip(output.chunks_mut(band_rows * row_len));
-        jobs::run(bands, |(first, band)| self.run_band(kernels, first..first + band.len() / row_len, band)).map(drop)
+        jobs::for_each_chunk(output, self.rows.div_ceil(self.threads) * row_len, &|start, band| {
+            self.run_band(kernels, start / row_len..(start + band.len()) / row_len, band)
+        })
     }
 
     /// The row of the stream whose arrival completes a row of the output.
@@ -202,15 +147,14 @@ impl Stream {
     }
 
     fn run_band<K: Kernels>(&self, kernels: &K, band: Range<usize>, mut output: &mut [K::Output]) -> Result<()> {
-        let mut memory = Scratch::<K::Word>::new(self.arena_words + CACHE_LINE)?;
+        let mut memory = Scratch::<K::Word>::new(self.rings.words + CACHE_LINE)?;
         let aligned = memory.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<K::Word>();
         let arena = &mut memory[aligned..];
-        arena[self.rings[0].start..][..self.rings[0].len].fill(kernels.outside());
+        arena[self.rings.input()].fill(kernels.outside());
 
         let (pitch, row_len) = (self.slot.pitch, output.len() / band.len());
-        let mut cursors = Cursors::new(self);
-        let (tables, steps) = self.plan.steps.split_at(self.plan.tables);
-        let (last, steps) = steps.split_last().expect("a plan ends in the step that yields the result");
+        let mut cursors = Cursors::new(&self.rings);
+        let (last, steps) = self.plan.steps.split_last().expect("a plan ends in the step that yields the result");
 
         let (mut row, mut due) = (band.start, self.due(band.start));
         let mut plane_end = (row + 1).next_multiple_of(self.height.size);
@@ -221,15 +165,10 @@ impl Stream {
             let count = self.group_rows.min(end - first);
             let group = |line: usize| cursors.heads[line]..cursors.heads[line] + count * pitch;
             reader.read(kernels, count, &mut arena[group(0)]);
-            self.rings[0].copy_start(arena, cursors.heads[0]);
-            for table in tables {
-                kernels.reduce(arena, &cursors.taps[table.taps.clone()], group(table.line));
-                self.rings[table.line].copy_start(arena, cursors.heads[table.line]);
-            }
-            if due < first + count {
-                for step in steps {
-                    kernels.reduce(arena, &cursors.taps[step.taps.clone()], group(step.line));
-                }
+            cursors.renew_copy(arena, 0);
+            for Step { line, taps } in if due < first + count { steps } else { &steps[..self.plan.tables] } {
+                kernels.reduce(arena, &cursors.taps[taps.clone()], group(*line));
+                cursors.renew_copy(arena, *line);
             }
             while due < first + count {
                 let ready = (first + count - due).min(plane_end - row);
@@ -241,67 +180,9 @@ impl Stream {
                     (due, plane_end) = (self.due(row), row + self.height.size);
                 }
             }
-            cursors.advance(self);
+            cursors.advance();
         }
         Ok(())
-    }
-}
-
-impl Slot {
-    fn new(width: Axis, channels: usize, border: Border, packing: usize, lanes: usize) -> Self {
-        let len = width.size * channels;
-        let mut margin = (width.first.unsigned_abs() * channels).div_ceil(packing);
-        if len / packing >= ALIGNED_ROW_VECTORS * lanes {
-            margin = margin.next_multiple_of(lanes);
-        }
-        let rest = (len + width.last.unsigned_abs() * channels).div_ceil(packing);
-        let pitch = (margin + rest.max(lanes)).next_multiple_of(lanes);
-
-        let position = |x: isize| (margin * packing).wrapping_add_signed(x * channels as isize);
-        let beyond = (width.first..0).chain((0..width.last).map(|x| x + width.size as isize));
-        let repeats = beyond.map_while(|x| Some((position(x), position(border.source(x, width.size)? as isize))));
-        Self { len, margin, pitch, channels, repeats: repeats.collect() }
-    }
-}
-
-impl Ring {
-    /// Renews the copy of the first rows, if the group just written at `head` holds them.
-    fn copy_start<T: Copy>(&self, arena: &mut [T], head: usize) {
-        if self.copied > 0 && head == self.start {
-            arena.copy_within(head..head + self.copied, head + self.len);
-        }
-    }
-}
-
-/// Where the current group is written in each line, in words, and where each tap reads it, in elements.
-struct Cursors {
-    heads: Vec<usize>,
-    taps: Vec<usize>,
-    /// The positions that each tap goes round.
-    circuits: Vec<Range<usize>>,
-}
-
-impl Cursors {
-    fn new(stream: &Stream) -> Self {
-        let place = |tap: &Tap| {
-            let ring = &stream.rings[tap.line];
-            let start = (ring.start * stream.packing).wrapping_add_signed(tap.shift * stream.slot.channels as isize);
-            let end = start + ring.len * stream.packing;
-            (if tap.back == 0 { start } else { end - tap.back * stream.slot.pitch * stream.packing }, start..end)
-        };
-        let (taps, circuits) = stream.plan.taps.iter().map(place).unzip();
-        Self { heads: stream.rings.iter().map(|ring| ring.start).collect(), taps, circuits }
-    }
-
-    fn advance(&mut self, stream: &Stream) {
-        let words = stream.group_rows * stream.slot.pitch;
-        for (head, ring) in self.heads.iter_mut().zip(&stream.rings) {
-            *head = if *head + words < ring.start + ring.len { *head + words } else { ring.start };
-        }
-        for (tap, circuit) in self.taps.iter_mut().zip(&self.circuits) {
-            let next = *tap + words * stream.packing;
-            *tap = if next < circuit.end { next } else { next - (circuit.end - circuit.start) };
-        }
     }
 }
 

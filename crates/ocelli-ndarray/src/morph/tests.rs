@@ -100,7 +100,7 @@ fn rows_around_every_vector_block_and_word_boundary_agree_in_every_dtype() {
     let (mut rng, mut cases) = (Rng::with_seed(1), Vec::new());
     for &dtype in DType::ALL {
         let bits = if dtype == DType::Bool { 1 } else { 8 * dtype.size() };
-        for boundary in (6..=12).map(|power| (1 << power) / bits) {
+        for boundary in (6..=13).map(|power| (1 << power) / bits) {
             for width in [boundary - 1, boundary, boundary + 1].into_iter().filter(|&width| width > 0) {
                 let size = [1, rng.usize(1..4), rng.usize(1..5)];
                 let cells = cells(size, |_| rng.u8(..4) > 0);
@@ -160,14 +160,14 @@ fn the_centred_square_agrees_around_the_least_width_that_takes_its_own_way() {
 }
 
 #[test]
-fn short_rectangles_agree_on_rows_that_outgrow_the_cache() {
+fn rectangles_agree_around_the_heights_and_the_width_that_read_the_image_directly() {
     let mut rng = Rng::with_seed(6);
     let case = |height: usize| {
-        let (dtype, size) = ([DType::F32, DType::I64][height % 2], [1, height, 1 + height % 2]);
-        let shape = [1 + height % 2, 1, height + rng.usize(..3), (32 << 10) / dtype.size() / height / 3 + 1, 3];
+        let (dtype, size) = (DType::ALL[rng.usize(1..DType::ALL.len())], [1, height, rng.usize(1..3)]);
+        let shape = [rng.usize(1..3), 1, rng.usize(1..height + 20), 128 / dtype.size() + rng.usize(..3), 2];
         Case::random(&mut rng, dtype, shape, size, &cells(size, |_| true))
     };
-    assert_all_agree(&[3, 3, 4, 4, 5, 6, 7, 9].map(case));
+    assert_all_agree(&[6, 7, 7, 7, 8, 8, 9, 10, 15, 16, 40, 41].map(case));
 }
 
 #[test]

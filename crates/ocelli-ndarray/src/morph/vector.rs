@@ -1,10 +1,9 @@
-//! Covers a row of any length with whole vectors.
+//! Loads and stores blocks of vectors.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
-/// The vectors that a loop takes from one tap before it turns to the next, which spreads the cost of turning.
-pub(super) const BLOCK: usize = 8;
+use crate::simd::dispatch;
 
 /// The size of a vector at `level`.
 pub(super) fn vector_bytes(level: Level) -> usize {
@@ -14,17 +13,9 @@ pub(super) fn vector_bytes(level: Level) -> usize {
     dispatch!(level, simd => bytes(simd))
 }
 
-/// The starts of pieces of `size` that cover `len`, which is no less. The last piece may overlap the one before.
-#[inline(always)]
-pub(super) fn pieces(len: usize, size: usize) -> impl Iterator<Item = usize> {
-    let last = len - size;
-    (0..len.div_ceil(size)).map(move |index| (index * size).min(last))
-}
-
-/// `values[start..][..size]`, with one check where a loop holds `values` and `size` fixed.
+/// `values[start..start + size]`, which takes fewer instructions than slicing twice.
 #[inline(always)]
 pub(super) fn window<T>(values: &[T], start: usize, size: usize) -> &[T] {
-    assert!(values.len() >= size && start <= values.len() - size);
     &values[start..start + size]
 }
 
@@ -32,6 +23,16 @@ pub(super) fn window<T>(values: &[T], start: usize, size: usize) -> &[T] {
 #[inline(always)]
 pub(super) fn load<S: Simd, V: SimdBase<S>>(simd: S, values: &[V::Element], index: usize) -> V {
     V::from_slice(simd, &values[index * V::LEN..][..V::LEN])
+}
+
+/// The first `N` vectors of `values`.
+#[inline(always)]
+pub(super) fn load_block<S: Simd, V: SimdBase<S>, const N: usize>(simd: S, values: &[V::Element]) -> [V; N] {
+    let mut block = [load(simd, values, 0); N];
+    for index in 1..N {
+        block[index] = load(simd, values, index);
+    }
+    block
 }
 
 /// Writes `vectors` to the start of `values`.

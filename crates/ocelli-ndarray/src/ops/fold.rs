@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use fearless_simd::dispatch;
+use crate::simd::dispatch;
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use ocelli_core::Primitive;
 
@@ -21,7 +22,7 @@ const SEARCH_RUN: usize = 1024;
 
 /// An associative fold. `index` is an element's place among those of its output.
 pub(super) trait Fold: 'static {
-    type Item: Primitive;
+    type Item: Primitive + Pod;
     type State: Copy + Send + Default;
 
     fn of(item: Self::Item, index: usize) -> Self::State;
@@ -69,7 +70,7 @@ fn fold_unordered<T: Primitive>(cpu: &Cpu, items: &[T], merge: impl Fn(T, T) -> 
 /// The sum of integers or Bool, wrapping at 64 bits.
 pub(super) struct WrappingSum<T>(PhantomData<T>);
 
-impl<T: Primitive> Fold for WrappingSum<T> {
+impl<T: Primitive + Pod> Fold for WrappingSum<T> {
     type Item = T;
     type State = i64;
 
@@ -87,7 +88,7 @@ impl<T: Primitive> Fold for WrappingSum<T> {
 /// The sum of integers, where 64 bits may not hold it.
 pub(super) struct WideSum<T>(PhantomData<T>);
 
-impl<T: Primitive + Into<i128>> Fold for WideSum<T> {
+impl<T: Primitive + Pod + Into<i128>> Fold for WideSum<T> {
     type Item = T;
     type State = i128;
 
@@ -102,7 +103,7 @@ impl<T: Primitive + Into<i128>> Fold for WideSum<T> {
 
 pub(super) struct FloatSum<T>(PhantomData<T>);
 
-impl<T: Primitive + SimdFloatElement> Fold for FloatSum<T> {
+impl<T: Primitive + Pod + SimdFloatElement> Fold for FloatSum<T> {
     type Item = T;
     type State = f64;
 
@@ -136,7 +137,7 @@ fn sum<S: Simd, T: SimdFloatElement>(simd: S, items: &[T]) -> T {
 
 pub(super) struct Extreme<T, const GREATEST: bool>(PhantomData<T>);
 
-impl<T: Primitive, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
+impl<T: Primitive + Pod, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
     type Item = T;
     type State = T;
 
@@ -165,7 +166,7 @@ impl<T: Primitive, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
 
 pub(super) struct ArgMax<T>(PhantomData<T>);
 
-impl<T: Primitive> Fold for ArgMax<T> {
+impl<T: Primitive + Pod> Fold for ArgMax<T> {
     type Item = T;
     type State = (T, i32);
 

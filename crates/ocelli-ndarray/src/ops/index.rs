@@ -1,5 +1,6 @@
 //! Operations that move elements by index, or count them.
 
+use bytemuck::{Pod, cast_slice};
 use ocelli_core::backend::{Attempt, Stop, match_dtype};
 use ocelli_core::{HostData, Layout, Primitive, Result};
 
@@ -30,17 +31,17 @@ pub(super) fn nonzero(mask: Input<'_>, capacity: usize) -> Attempt<HostData> {
     let shape = mask.layout.shape();
     let mut coordinates = pool::take::<i32>(capacity * shape.len())?;
     let mut rows = coordinates.chunks_exact_mut(shape.len());
-    for_each_block::<bool>(mask, 0..mask.layout.len(), &mut |start, flags| {
-        let stretches = flags.chunks(STRETCH).zip((start..).step_by(STRETCH));
-        for (flags, start) in stretches.filter(|(flags, _)| flags.iter().fold(false, |any, &flag| any | flag)) {
-            let found = flags.iter().zip(start as u32..).filter(|(flag, _)| **flag);
+    for_each_block(&[mask], 0..mask.layout.len(), &mut |positions, [flags, ..]| {
+        let stretches = flags.chunks(STRETCH).zip(positions.step_by(STRETCH));
+        for (flags, start) in stretches.filter(|(flags, _)| flags.iter().fold(0, |any, &flag| any | flag) != 0) {
+            let found = flags.iter().zip(start as u32..).filter(|(flag, _)| **flag != 0);
             for ((_, mut position), row) in found.zip(&mut rows) {
                 for (coordinate, &size) in row.iter_mut().zip(shape).rev() {
                     (*coordinate, position) = ((position % size as u32) as i32, position / size as u32);
                 }
             }
         }
-    })?;
+    });
     rows.for_each(|row| row.fill(-1));
     Ok(pool::share(coordinates))
 }
@@ -97,17 +98,17 @@ pub(super) fn concat(cpu: &Cpu, parts: &[Input<'_>], axis: usize) -> Attempt<Hos
 
 /// Guesses each value's bin as if the edges were evenly spaced, and searches only where the guess is wrong.
 pub(super) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attempt<HostData> {
-    fn count<T: Primitive>(values: Input<'_>, range: std::ops::Range<usize>, edges: &[T]) -> Result<Vec<i32>> {
+    fn count<T: Primitive + Pod>(values: Input<'_>, range: std::ops::Range<usize>, edges: &[T]) -> Result<Vec<i32>> {
         let (last, least) = (edges.len() - 1, convert::<T, f64>(edges[0]));
         let scale = last as f64 / (convert::<T, f64>(edges[last]) - least);
         let mut counts = vec![0; edges.len()];
-        for_each_block::<T>(values, range, &mut |_, values| {
-            for &value in values {
+        for_each_block(&[values], range, &mut |_, [values, ..]| {
+            for &value in cast_slice::<_, T>(values) {
                 let guess = last.min(((convert::<T, f64>(value) - least) * scale) as u32 as usize);
                 let is_right = edges[guess] <= value && edges.get(guess + 1).is_none_or(|&next| value < next);
                 counts[if is_right { guess } else { edges.partition_point(|&edge| edge <= value) - 1 }] += 1;
             }
-        })?;
+        });
         Ok(counts)
     }
     let (edges, len) = (dense(cpu, edges)?, values.layout.len());

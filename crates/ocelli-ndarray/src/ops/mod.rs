@@ -14,8 +14,8 @@ mod sort;
 mod tests;
 mod widen;
 
-use ocelli_core::HostData;
 use ocelli_core::backend::{Attempt, Op, Stop};
+use ocelli_core::{DType, HostData};
 
 use crate::cpu::{Cpu, Input};
 use crate::dense;
@@ -31,7 +31,7 @@ pub(crate) fn compute(cpu: &Cpu, op: &Op, inputs: &[Input<'_>]) -> Attempt<HostD
         Op::Unary(op) => elementwise::unary(cpu, op, first),
         Op::Binary(op) => elementwise::binary(cpu, op, [first, inputs[1]]),
         Op::Compare(op) => elementwise::compare(cpu, op, [first, inputs[1]]),
-        Op::Where => elementwise::if_else(cpu, first, [inputs[1], inputs[2]]),
+        Op::Where => elementwise::if_else(cpu, [first, inputs[1], inputs[2]]),
         Op::Affine => elementwise::affine(cpu, [first, inputs[1], inputs[2]]),
         Op::Clamp => elementwise::clamp(cpu, [first, inputs[1], inputs[2]]),
         Op::Reduce { op, axes } => reduce::reduce(cpu, op, first, axes),
@@ -61,11 +61,16 @@ fn vectorized<R>(cpu: &Cpu, body: impl FnOnce() -> R) -> R {
     body()
 }
 
-/// As `match_dtype!` for the types that the processor computes in, with or without `bool`. Any other is declined.
+/// The dtype in which elements are read: a mask is bytes of 0 and 1, so it needs no loops of its own.
+fn bool_as_byte(dtype: DType) -> DType {
+    if dtype == DType::Bool { DType::U8 } else { dtype }
+}
+
+/// As `match_dtype!` for the types that the processor computes in. Any other is declined.
 macro_rules! each_native {
-    ($dtype:expr, $T:ident $(and $extra:ty)? => $body:expr) => {
+    ($dtype:expr, $T:ident => $body:expr) => {
         ocelli_core::backend::match_dtype!(
-            $dtype, $T in [f32, u8, i32, $($extra,)? f64, u16, u32, u64, i8, i16, i64] => Ok($body?),
+            $dtype, $T in [f32, u8, i32, f64, u16, u32, u64, i8, i16, i64] => Ok($body?),
             _ => Err(ocelli_core::backend::Stop::UNSUPPORTED)
         )
     };

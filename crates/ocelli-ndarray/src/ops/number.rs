@@ -1,9 +1,10 @@
 //! Ocelli's arithmetic on one element, in forms that the compiler can vectorise.
 
+use bytemuck::Pod;
 use ocelli_core::Primitive;
 
 /// An integer, whose arithmetic wraps, or a float.
-pub(super) trait Number: Primitive {
+pub(super) trait Number: Primitive + Pod {
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use bytemuck::cast_slice;
 use ocelli_core::backend::{Attempt, ReduceOp, Stop, View, match_dtype};
 use ocelli_core::{DType, HostData, Layout, Result, Scalar};
 use smallvec::SmallVec;
 
 use super::fold::{ArgMax, Extreme, FloatSum, Fold, WideSum, WrappingSum};
-use super::{each_native, vectorized};
+use super::{bool_as_byte, each_native, vectorized};
 use crate::cpu::{Cpu, Input};
 use crate::dense::{GRAIN, Reader, axis_from_end, for_each_block, produce};
 use crate::{jobs, pool};
@@ -22,18 +23,23 @@ const MAX_COLUMNS: usize = 2048;
 
 pub(super) fn reduce(cpu: &Cpu, op: ReduceOp, input: Input<'_>, axes: usize) -> Attempt<HostData> {
     let job = Reduction::new(cpu, input, axes)?;
-    let (dtype, count) = (input.dtype, job.count as f64);
-    let output = op.output_dtype(dtype);
+    let (dtype, count) = (bool_as_byte(input.dtype), job.count as f64);
+    let output = op.output_dtype(input.dtype);
     let share = |sum: f64| Scalar::Float(if op == ReduceOp::Mean { sum / count } else { sum });
     match op {
+        ReduceOp::Min | ReduceOp::Max if output == DType::Bool => {
+            let states =
+                if op == ReduceOp::Min { job.run::<Extreme<u8, false>>() } else { job.run::<Extreme<u8, true>>() }?;
+            finish(cpu, &states, output, |state| (state != 0).into())
+        }
         ReduceOp::Min => {
-            each_native!(dtype, T and bool => job.run::<Extreme<T, false>>().map(|states| pool::share(states.into_vec())))
+            each_native!(dtype, T => job.run::<Extreme<T, false>>().map(|states| pool::share(states.into_vec())))
         }
         ReduceOp::Max => {
-            each_native!(dtype, T and bool => job.run::<Extreme<T, true>>().map(|states| pool::share(states.into_vec())))
+            each_native!(dtype, T => job.run::<Extreme<T, true>>().map(|states| pool::share(states.into_vec())))
         }
         ReduceOp::ArgMax => {
-            each_native!(dtype, T and bool => finish(cpu, &job.run::<ArgMax<T>>()?, output, |best| best.1.into()))
+            each_native!(dtype, T => finish(cpu, &job.run::<ArgMax<T>>()?, output, |best| best.1.into()))
         }
         ReduceOp::Sum | ReduceOp::Mean if dtype.is_float() => match_dtype!(dtype, T in [f32, f64] => {
             finish(cpu, &job.run::<FloatSum<T>>()?, output, share)
@@ -44,7 +50,7 @@ pub(super) fn reduce(cpu: &Cpu, op: ReduceOp, input: Input<'_>, axes: usize) -> 
             }, _ => Err(Stop::UNSUPPORTED))
         }
         ReduceOp::Sum | ReduceOp::Mean => {
-            let sums = match_dtype!(dtype, T in [bool, u8, u16, u32, u64, i8, i16, i32, i64] => {
+            let sums = match_dtype!(dtype, T in [u8, u16, u32, u64, i8, i16, i32, i64] => {
                 job.run::<WrappingSum<T>>()?
             }, _ => return Err(Stop::UNSUPPORTED));
             finish(cpu, &sums, output, |sum| if op == ReduceOp::Sum { sum.into() } else { share(sum as f64) })
@@ -60,7 +66,7 @@ fn finish<S: Copy + Sync>(
     dtype: DType,
     value: impl Fn(S) -> Scalar + Sync,
 ) -> Attempt<HostData> {
-    match_dtype!(dtype, U in [f32, f64, i32, i64, u64] => Ok(produce(cpu, states.len(), 1, 1, &|start, output: &mut [U]| {
+    match_dtype!(dtype, U in [bool, f32, f64, i32, i64, u64] => Ok(produce(cpu, states.len(), 1, 1, &|start, output: &mut [U]| {
         output.iter_mut().zip(&states[start..]).for_each(|(output, &state)| *output = value(state).cast());
         Ok(())
     })?), _ => Err(Stop::UNSUPPORTED))
@@ -96,39 +102,50 @@ impl<'a> Reduction<'a> {
     }
 
     fn run<F: Fold>(&self) -> Result<States<F::State>> {
-        let mut states = States::from([F::State::default()]);
+        self.share_out(Self::fold::<F>, F::merge)
+    }
+
+    /// Runs `fold` on as many threads as pay. It is compiled for each state, and not for each operation and dtype.
+    #[inline(never)]
+    fn share_out<S: Copy + Send + Default>(
+        &self,
+        fold: fn(&Self, usize, &mut [S], Range<usize>),
+        merge: fn(S, S) -> S,
+    ) -> Result<States<S>> {
+        let mut states = States::from([S::default()]);
         if self.outputs > 1 {
             let mut many = Vec::new();
             many.try_reserve_exact(self.outputs)?;
-            many.resize(self.outputs, F::State::default());
+            many.resize(self.outputs, S::default());
             states = many.into();
         }
         let threads = self.cpu.threads(self.input.layout.len(), GRAIN);
         if threads == 1 {
-            self.fold::<F>(0, &mut states, 0..self.count)?;
+            fold(self, 0, &mut states, 0..self.count);
         } else if self.outputs == 1 {
             let part = self.count.div_ceil(threads);
-            let partials = jobs::run((0..self.count).step_by(part), |start| {
-                let mut state = [F::State::default()];
-                self.fold::<F>(0, &mut state, start..self.count.min(start + part)).map(|()| state[0])
+            let mut partials = vec![S::default(); self.count.div_ceil(part)];
+            jobs::for_each_chunk(&mut partials, 1, &|job, partial| {
+                fold(self, 0, partial, job * part..self.count.min((job + 1) * part));
+                Ok(())
             })?;
-            states[0] = partials.into_iter().reduce(F::merge).expect("there is an element");
+            states[0] = partials[1..].iter().copied().fold(partials[0], merge);
         } else {
-            let part = self.outputs.div_ceil(threads);
-            jobs::run(states.chunks_mut(part).enumerate(), |(job, states)| {
-                self.fold::<F>(job * part, states, 0..self.count)
+            jobs::for_each_chunk(&mut states, self.outputs.div_ceil(threads), &|first, states| {
+                fold(self, first, states, 0..self.count);
+                Ok(())
             })?;
         }
         Ok(states)
     }
 
     /// Folds the `indices` of the outputs from `first` on. Only a lone output is ever given a part of its indices.
-    #[inline(never)]
-    fn fold<F: Fold>(&self, mut first: usize, mut states: &mut [F::State], indices: Range<usize>) -> Result<()> {
+    fn fold<F: Fold>(&self, mut first: usize, mut states: &mut [F::State], indices: Range<usize>) {
         let Some((layout, width)) = &self.columns else {
             let range = first * self.count + indices.start..(first + states.len() - 1) * self.count + indices.end;
             let (mut output, mut index) = (0, indices.start);
-            return for_each_block(self.input, range, &mut |_, mut items| {
+            return for_each_block(&[self.input], range, &mut |_, [items, ..]| {
+                let mut items = cast_slice(items);
                 while let Some(lane) =
                     items.split_off(..items.len().min(self.count - index)).filter(|lane| !lane.is_empty())
                 {
@@ -142,17 +159,17 @@ impl<'a> Reduction<'a> {
             });
         };
         let view = View { layout, ..self.input };
-        let (mut earlier, mut later) = (Reader::new(view)?, Reader::new(view)?);
+        let (mut earlier, mut later) = (Reader::new(view), Reader::new(view));
         while !states.is_empty() {
             let len = states.len().min(width - first % width).min(MAX_COLUMNS);
             let row = states.split_off_mut(..len).expect("the row fits");
             let at = |index: usize| index * self.outputs + first..index * self.outputs + first + len;
             // Two items to a step halve the traffic of the states. An odd one out goes first.
             if self.count % 2 == 1 {
-                row.iter_mut().zip(earlier.read(at(0))).for_each(|(state, &item)| *state = F::of(item, 0));
+                row.iter_mut().zip(cast_slice(earlier.read(at(0)))).for_each(|(state, &item)| *state = F::of(item, 0));
             }
             for index in (self.count % 2..self.count).step_by(2) {
-                let items = [earlier.read(at(index)), later.read(at(index + 1))];
+                let items = [cast_slice(earlier.read(at(index))), cast_slice(later.read(at(index + 1)))];
                 vectorized(
                     self.cpu,
                     #[inline(always)]
@@ -161,7 +178,6 @@ impl<'a> Reduction<'a> {
             }
             first += len;
         }
-        Ok(())
     }
 }
 

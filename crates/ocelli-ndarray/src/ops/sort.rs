@@ -5,9 +5,9 @@
 use ocelli_core::backend::Attempt;
 use ocelli_core::{HostData, Primitive, Result};
 
-use super::each_native;
-use super::elementwise::map_blocks;
+use super::elementwise::map_plainly;
 use super::number::{convert, is_nan};
+use super::{bool_as_byte, each_native};
 use crate::cpu::{Cpu, Input};
 use crate::dense::{axis_from_end, produce};
 use crate::pool::Scratch;
@@ -37,9 +37,8 @@ fn rank<T: Primitive>(value: T) -> u64 {
 /// The first `count` indices, or all, that sort each lane of the last axis.
 pub(super) fn argsort(cpu: &Cpu, input: Input<'_>, descending: bool, count: Option<usize>) -> Attempt<HostData> {
     let flip = if descending { u64::MAX } else { 0 };
-    let ranks: Attempt<_> = each_native!(input.dtype, T and bool => map_blocks(cpu, [input], 1, &|[values]: [&[T]; 1], ranks| {
-        ranks.iter_mut().zip(values).for_each(|(output, &value)| *output = rank(value) ^ flip);
-    }));
+    let ranks: Attempt<_> =
+        each_native!(bool_as_byte(input.dtype), T => map_plainly(cpu, [input], 1, |[x]: [T; 1]| rank(x) ^ flip));
     let (ranks, size) = (ranks?, axis_from_end(input.layout, 0).0);
     let (ranks, count) = (ranks.as_slice()?, count.unwrap_or(size));
     Ok(if input.dtype.size() <= 4 {

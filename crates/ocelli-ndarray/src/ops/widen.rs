@@ -1,5 +1,6 @@
 //! Computes on `f16` and `bf16` by widening the inputs to `f32` and rounding the result.
 
+use bytemuck::cast_slice;
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use ocelli_core::backend::{Attempt, Op, ReduceOp, Stop, View, match_dtype};
@@ -53,12 +54,12 @@ fn widened(cpu: &Cpu, input: Input<'_>) -> Attempt<(HostData, Layout)> {
 
 fn to_f32(cpu: &Cpu, input: Input<'_>) -> Attempt<HostData> {
     match_dtype!(input.dtype, T in [f16, bf16] => {
-        Ok(map_blocks(cpu, [input], 1, &|[halves]: [&[T]; 1], floats| halves.convert_to_f32_slice(floats))?)
+        Ok(map_blocks(cpu, &[input], 1, &|[halves, ..], floats| cast_slice::<_, T>(halves).convert_to_f32_slice(floats))?)
     }, _ => super::elementwise::cast(cpu, input, DType::F32))
 }
 
 fn from_f32(cpu: &Cpu, input: Input<'_>, to: DType) -> Attempt<HostData> {
     match_dtype!(to, T in [f16, bf16] => {
-        Ok(map_blocks(cpu, [input], 1, &|[floats], halves: &mut [T]| halves.convert_from_f32_slice(floats))?)
+        Ok(map_blocks(cpu, &[input], 1, &|[floats, ..], halves: &mut [T]| halves.convert_from_f32_slice(cast_slice(floats)))?)
     }, _ => Err(Stop::UNSUPPORTED))
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ocelli_core::Result;
 
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::label::equal_bits;
+use crate::simd::dispatch;
 
 /// The least share of a thread: about 0.2 ms of the easiest labels, well above the cost of waking one.
 pub(super) const GRAIN: usize = 1 << 19;

@@ -1,0 +1,103 @@
+//! Copies a strided view's elements into row-major order.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use ocelli_core::{Layout, Primitive};
+
+use super::{Cursor, axis_from_end};
+use crate::cpu::Input;
+use crate::prefetch::prefetch;
+
+/// The side of the squares in which a transposed view is turned: an AVX2 vector of `f32`.
+const TILE: usize = 8;
+/// Rows of a transposed view that are gathered together, so that a fetched cache line of `f32` is used whole.
+pub(super) const BAND: usize = 2 * TILE;
+/// How many columns ahead a transposed view is prefetched, as each is a cache miss that no hardware foresees.
+const COLUMNS_AHEAD: isize = 4 * TILE as isize;
+
+/// A view's elements as bytes, so that one loop serves all dtypes of a size.
+pub(super) struct Bytes<'a> {
+    pub bytes: &'a [u8],
+    /// The bytes of an element.
+    pub size: usize,
+    /// With its axes merged as far as they go.
+    pub layout: Layout,
+}
+
+impl<'a> Bytes<'a> {
+    pub fn new(view: Input<'a>) -> Self {
+        let [layout] = Layout::coalesce([*view.layout]);
+        Self { bytes: view.buffer.as_bytes(), size: view.dtype.size(), layout }
+    }
+
+    /// Copies the elements from the row-major position `start` on to `output`, which is aligned for them.
+    pub fn gather(&self, start: usize, output: &mut [u8]) {
+        let (bytes, layout) = (self.bytes, &self.layout);
+        match self.size {
+            1 => Strided::<u8>::new(bytes, layout).gather(start, output),
+            2 => Strided::<u16>::new(cast_slice(bytes), layout).gather(start, cast_slice_mut(output)),
+            4 => Strided::<u32>::new(cast_slice(bytes), layout).gather(start, cast_slice_mut(output)),
+            _ => Strided::<u64>::new(cast_slice(bytes), layout).gather(start, cast_slice_mut(output)),
+        }
+    }
+}
+
+/// Whether the columns lie side by side, as the rows of a dense view do, and the view is at least a tile wide.
+pub(super) fn is_transposed(layout: &Layout) -> bool {
+    let ((width, along), (_, across)) = (axis_from_end(layout, 0), axis_from_end(layout, 1));
+    across == 1 && along.unsigned_abs() > 1 && width >= TILE
+}
+
+/// A view's elements.
+pub(super) struct Strided<'a, T> {
+    values: &'a [T],
+    layout: &'a Layout,
+}
+
+impl<'a, T: Primitive> Strided<'a, T> {
+    pub fn new(values: &'a [T], layout: &'a Layout) -> Self {
+        Self { values, layout }
+    }
+
+    /// Copies the elements from the row-major position `start` on.
+    pub fn gather(&self, start: usize, mut output: &mut [T]) {
+        let (width, stride) = axis_from_end(self.layout, 0);
+        let (mut cursor, is_transposed) = (Cursor::new(self.layout, start), is_transposed(self.layout));
+        while !output.is_empty() {
+            let at = cursor.offset;
+            if is_transposed && cursor.left(0) == width && cursor.left(1) >= TILE && output.len() >= TILE * width {
+                let rows = BAND.min(cursor.left(1)).min(output.len() / width) / TILE * TILE;
+                self.turn(at, output.split_off_mut(..rows * width).expect("the rows fit"));
+                cursor.advance(1, rows);
+                continue;
+            }
+            let row = output.split_off_mut(..cursor.left(0).min(output.len())).expect("the row fits");
+            match stride {
+                0 => row.fill(self.values[at as usize]),
+                1 => row.copy_from_slice(&self.values[at as usize..][..row.len()]),
+                _ => {
+                    row.iter_mut().zip(0..).for_each(|(element, x)| *element = self.values[(at + x * stride) as usize])
+                }
+            }
+            cursor.advance(0, row.len());
+        }
+    }
+
+    /// Fills whole rows of a transposed view from `corner` on, tile by tile, so that both sides move in runs.
+    fn turn(&self, corner: isize, band: &mut [T]) {
+        let (width, stride) = axis_from_end(self.layout, 0);
+        let unset = [T::ZERO; TILE];
+        // The last tile of a row overlaps the one before it.
+        for left in (0..width).step_by(TILE).map(|left| left.min(width - TILE)) {
+            for (rows, top) in band.chunks_exact_mut(TILE * width).zip((corner..).step_by(TILE)) {
+                let mut columns = [&unset; TILE];
+                for (column, x) in columns.iter_mut().zip(left as isize..) {
+                    prefetch(self.values, top + (x + COLUMNS_AHEAD) * stride + TILE as isize - 1);
+                    *column = self.values[(top + x * stride) as usize..].first_chunk().expect("the tile is inside");
+                }
+                for y in 0..TILE {
+                    rows[y * width + left..][..TILE].copy_from_slice(&columns.map(|column| column[y]));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Turns a strided view into dense, row-major elements, whole or a block at a time.
+
+mod cursor;
+mod gather;
+mod reader;
+
+use bytemuck::cast_slice_mut;
+use ocelli_core::backend::{Attempt, Stop, match_dtype};
+use ocelli_core::{DType, HostData, Primitive, Result};
+
+pub(crate) use self::cursor::{Cursor, axis_from_end};
+use self::gather::{Bytes, Strided};
+pub(crate) use self::reader::{Blocks, Reader, for_each_block};
+use crate::cpu::{Cpu, Input};
+use crate::jobs::{self, Fill};
+use crate::pool;
+
+/// An output this short is made on the stack, because `HostData` then needs one allocation for it and not two.
+const TINY: usize = 8;
+/// Elements per thread from which a pass over memory gains more than waking the thread costs.
+pub(crate) const GRAIN: usize = 1 << 18;
+
+/// The elements of `view` in row-major order: shared if they lie so already, and copied otherwise.
+pub(crate) fn dense(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
+    if view.layout.is_contiguous() {
+        return Ok(view.buffer.slice(view.layout.span())?);
+    }
+    copy(cpu, view)
+}
+
+/// A new buffer with the elements of `view` in row-major order.
+pub(crate) fn copy(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
+    let (len, source) = (view.layout.len(), Bytes::new(view));
+    if view.dtype == DType::Bool {
+        let source = Strided::<bool>::new(view.buffer.as_slice()?, &source.layout);
+        return Ok(produce(cpu, len, 1, 1, &|start, output| {
+            source.gather(start, output);
+            Ok(())
+        })?);
+    }
+    match_dtype!(view.dtype, T in numbers => {
+        Ok(produce::<T>(cpu, len, 1, 1, &|start, output| {
+            source.gather(start, cast_slice_mut(output));
+            Ok(())
+        })?)
+    }, _ => Err(Stop::UNSUPPORTED))
+}
+
+/// Makes an output of `len` elements, each worth `cost` copied ones. Threads take parts of whole `unit`s.
+#[inline(never)]
+pub(crate) fn produce<T: Primitive>(
+    cpu: &Cpu,
+    len: usize,
+    unit: usize,
+    cost: usize,
+    fill: &Fill<'_, T>,
+) -> Result<HostData> {
+    if let Some(output) = [T::ZERO; TINY].get_mut(..len) {
+        fill(0, output)?;
+        return HostData::from_slice(output);
+    }
+    let mut output = pool::take(len)?;
+    match cpu.threads(len.saturating_mul(cost), GRAIN) {
+        1 => fill(0, &mut output)?,
+        threads => jobs::for_each_chunk(&mut output, len.div_ceil(threads).next_multiple_of(unit), fill)?,
+    }
+    Ok(pool::share(output))
+}
