@@ -1,12 +1,15 @@
-//! Groups ranked candidates by class.
+//! Groups candidates by class.
 
 use std::ops::Range;
 
-use fearless_simd::Level;
 use ocelli_core::{DType, HostData, Result};
 
-use super::sort::{entry, item, same_key, sort};
+use super::groups::Groups;
+use super::sort::item;
 use crate::pool::Scratch;
+
+/// Ids that span no more than this, beyond one for each box, are their own groups' numbers.
+const DENSE_IDS: u64 = 256;
 
 /// The class ids of one image's boxes.
 #[derive(Clone, Copy)]
@@ -23,41 +26,28 @@ impl<'a> Classes<'a> {
         })
     }
 
-    #[inline]
-    fn id(self, index: usize) -> i64 {
+    pub fn group(self, entries: &[u64]) -> Result<Groups> {
         match self {
-            Self::Narrow(ids) => ids[index].into(),
-            Self::Wide(ids) => ids[index],
+            Self::Narrow(ids) => group(ids, entries),
+            Self::Wide(ids) => group(ids, entries),
         }
-    }
-
-    /// An entry for each rank in `ranked`, sorted by a key that is equal within a class and only there.
-    pub fn group(self, level: Level, ranked: &[u64]) -> Result<Scratch<u64>> {
-        let id = |rank: usize| self.id(item(ranked[rank]));
-        let mut members = Scratch::new(ranked.len())?;
-        let mut all_fit = true;
-        for (rank, member) in members.iter_mut().enumerate() {
-            all_fit &= i32::try_from(id(rank)).is_ok();
-            *member = entry(id(rank) as u32 ^ (1 << 31), rank);
-        }
-        if all_fit {
-            sort(level, &mut members)?;
-        } else {
-            members.sort_unstable_by_key(|&member| (id(item(member)), item(member)));
-            for (key, class) in (0..).zip(members.chunk_by_mut(|&a, &b| id(item(a)) == id(item(b)))) {
-                class.iter_mut().for_each(|member| *member = entry(key, item(*member)));
-            }
-        }
-        Ok(members)
     }
 }
 
-/// Splits grouped members into at most `count` shares of whole classes, as evenly as that allows.
-pub(super) fn shares(mut members: &mut [u64], count: usize) -> impl Iterator<Item = &mut [u64]> {
-    let even = members.len().div_ceil(count);
-    std::iter::from_fn(move || {
-        let last = *members[..even.min(members.len())].last()?;
-        let end = members.partition_point(|member| *member < last || same_key(member, &last));
-        members.split_off_mut(..end)
-    })
+fn group<I: Copy + Into<i64>>(ids: &[I], entries: &[u64]) -> Result<Groups> {
+    let ids = entries.iter().map(|&entry| ids[item(entry)].into());
+    let (least, greatest) = ids.clone().fold((i64::MAX, i64::MIN), |(low, high), id| (low.min(id), high.max(id)));
+    let mut groups = Scratch::new(entries.len())?;
+    let count = if greatest.abs_diff(least) < entries.len() as u64 + DENSE_IDS {
+        groups.iter_mut().zip(ids).for_each(|(group, id)| *group = (id - least) as u32);
+        greatest.abs_diff(least) as usize + 1
+    } else {
+        let mut distinct = crate::pool::take(entries.len())?;
+        distinct.iter_mut().zip(ids.clone()).for_each(|(slot, id)| *slot = id);
+        distinct.sort_unstable();
+        distinct.dedup();
+        groups.iter_mut().zip(ids).for_each(|(group, id)| *group = distinct.partition_point(|&less| less < id) as u32);
+        distinct.len()
+    };
+    Groups::new(entries, &groups, count)
 }

@@ -1,63 +1,68 @@
 //! Non-maximum suppression and pairwise IoU.
 //!
-//! [`rank`] orders an image's candidates, this module splits them by class, and [`greedy`] suppresses within a class.
+//! [`rank`] makes an entry of each candidate's score and index, and [`greedy`] decides which entries are kept. It
+//! [`peel`]s few boxes or dense piles, searches a [`grid`] among many, and first cuts very many into [`tiles`].
 
+mod bounds;
+mod boxes;
+mod candidates;
 mod classes;
-mod curve;
 mod greedy;
+mod grid;
+mod groups;
+mod layer;
 mod pairwise;
+mod peel;
 mod rank;
 mod reach;
+mod real;
 mod rotated;
-mod shape;
 mod sort;
 #[cfg(test)]
 mod tests;
-mod tree;
+mod tiles;
 
 use ocelli_core::backend::{Attempt, Kept, NmsInput, NmsSpec, Stop, match_dtype};
 use ocelli_core::{BoxFormat, HostData, Result};
 use rayon::prelude::*;
 
-use self::classes::{Classes, shares};
-use self::greedy::Greedy;
+use self::boxes::{Rows, Table, Upright};
+use self::classes::Classes;
+use self::greedy::{GRAIN, Rule};
 pub(crate) use self::pairwise::box_iou;
 use self::rank::Ranking;
+use self::real::Real;
 use self::rotated::Rotated;
-use self::shape::{Real, Rect, Shape};
-use self::sort::{item, same_key};
+use self::sort::item;
 use crate::cpu::Cpu;
 use crate::dense::dense;
-use crate::jobs;
 use crate::pool::{self, Scratch};
 
-/// The boxes that pay for waking a thread: about 0.1 ms.
-const GRAIN: usize = 2000;
 /// By how much the candidates that are tried outnumber the capacity, and grow if they do not fill it. The tries that
 /// fail then add at most a third to the last.
 const GROWTH: usize = 4;
 
 /// Suppresses overlapping boxes in each image of a batch.
 pub(crate) fn nms(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
-    match_dtype!(input.boxes.dtype, T in [f32, f64] => match spec.format {
-        BoxFormat::Xyxy | BoxFormat::Xywh | BoxFormat::Cxcywh => batch::<T, Rect<T>>(cpu, input, spec),
-        BoxFormat::Rotated => batch::<T, Rotated>(cpu, input, spec),
+    match spec.format {
+        BoxFormat::Xyxy | BoxFormat::Xywh | BoxFormat::Cxcywh | BoxFormat::Rotated => {
+            match_dtype!(input.boxes.dtype, T in [f32, f64] => batch::<T>(cpu, input, spec), _ => Err(Stop::UNSUPPORTED))
+        }
         _ => Err(Stop::UNSUPPORTED),
-    }, _ => Err(Stop::UNSUPPORTED))
+    }
 }
 
-fn batch<T: Real, B: Shape>(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
+fn batch<T: Real>(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
     let [images, len] = input.scores.dims();
-    let (boxes, scores) = (dense(cpu, input.boxes)?, dense(cpu, input.scores)?);
-    let (boxes, scores) = (boxes.as_slice::<T>()?, scores.as_slice::<T>()?);
+    let (table, scores) = (Table::new(cpu, input.boxes)?, dense(cpu, input.scores)?);
+    let scores = scores.as_slice::<T>()?;
     let classes = input.classes.map(|classes| dense(cpu, classes)).transpose()?;
 
     let (mut indices, mut counts) = (pool::take::<i32>(images * spec.capacity)?, pool::take::<i32>(images)?);
     let suppress = |(index, (kept, count)): (usize, (&mut [i32], &mut i32))| -> Result<()> {
         let range = index * len..(index + 1) * len;
-        let boxes = &boxes[range.start * B::COLUMNS..range.end * B::COLUMNS];
         let classes = classes.as_ref().map(|classes| Classes::new(classes, range.clone())).transpose()?;
-        let found = Image { cpu, spec, boxes, scores: &scores[range], classes }.suppress::<B>(kept)?;
+        let found = Image { cpu, spec, rows: table.rows(index)?, scores: &scores[range], classes }.suppress(kept)?;
         kept[found..].fill(-1);
         *count = found as i32;
         Ok(())
@@ -73,7 +78,7 @@ fn batch<T: Real, B: Shape>(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &Nms
 struct Image<'a, T> {
     cpu: &'a Cpu,
     spec: &'a NmsSpec,
-    boxes: &'a [T],
+    rows: Rows<'a, T>,
     scores: &'a [T],
     classes: Option<Classes<'a>>,
 }
@@ -82,71 +87,33 @@ impl<T: Real> Image<'_, T> {
     /// Writes the kept boxes' indices, and returns their number.
     ///
     /// A box's fate depends only on better ones, so a small capacity is tried on the best few candidates first.
-    fn suppress<B: Shape>(&self, kept: &mut [i32]) -> Result<usize> {
-        let mut ranking = Ranking::new(self.cpu.level(), self.boxes, self.scores, self.spec.score_threshold)?;
+    fn suppress(&self, indices: &mut [i32]) -> Result<usize> {
+        let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold)?;
         let limit = ranking.len().min(self.spec.top_k);
-        let mut tried = kept.len();
-        loop {
-            tried = if tried <= limit / (2 * GROWTH) { tried * GROWTH } else { limit };
-            let ranked = ranking.best(tried)?;
-            let found = match self.classes {
-                Some(classes) => self.suppress_by_class::<B>(ranked, classes, kept)?,
-                None => self.greedy::<B>().suppress(&self.shapes(ranked, item)?, kept)?,
-            };
-            if found == kept.len() || tried == limit {
-                kept[..found].iter_mut().for_each(|kept| *kept = item(ranked[*kept as usize]) as i32);
-                return Ok(found);
+        let mut kept = Scratch::new(indices.len().min(limit))?;
+        let mut tried = indices.len();
+        let found = loop {
+            if tried > limit / (2 * GROWTH) {
+                break self.keep(ranking.best(limit)?, &mut kept)?;
             }
-        }
-    }
-
-    /// Writes the ranks of the kept boxes, and returns their number.
-    fn suppress_by_class<B: Shape>(&self, ranked: &[u64], classes: Classes<'_>, kept: &mut [i32]) -> Result<usize> {
-        let mut members = classes.group(self.cpu.level(), ranked)?;
-        let threads = self.cpu.threads(ranked.len(), GRAIN);
-        let survivors = jobs::run(shares(&mut members, threads), |share| self.thin::<B>(share, ranked, kept.len()))?;
-
-        let mut is_kept = Scratch::<u8>::new(ranked.len())?;
-        is_kept.fill(0);
-        survivors.into_iter().flatten().for_each(|&member| is_kept[item(member)] = 1);
-        let mut found = 0;
-        for (rank, &is_kept) in (0..).zip(&*is_kept) {
-            let Some(next) = kept.get_mut(found) else { break };
-            *next = rank;
-            found += usize::from(is_kept);
-        }
+            tried *= GROWTH;
+            let mut best = Scratch::new(tried)?;
+            best.copy_from_slice(ranking.best(tried)?);
+            if self.keep(&mut best, &mut kept)? == kept.len() {
+                break kept.len();
+            }
+        };
+        indices.iter_mut().zip(&kept[..found]).for_each(|(index, &entry)| *index = item(entry) as i32);
         Ok(found)
     }
 
-    /// The first `capacity` kept members of each of some whole classes.
-    fn thin<'m, B: Shape>(&self, members: &'m mut [u64], ranked: &[u64], capacity: usize) -> Result<&'m [u64]> {
-        let shapes = self.shapes::<B>(members, |member| item(ranked[item(member)]))?;
-        let (mut greedy, mut places) = (self.greedy(), Scratch::new(capacity.min(members.len()))?);
-        let (mut start, mut len) = (0, 0);
-        while let Some(class) = members[start..].chunk_by(same_key).next() {
-            let end = start + class.len();
-            let found = greedy.suppress(&shapes[start..end], &mut places)?;
-            for &place in &places[..found] {
-                members[len] = members[start + place as usize];
-                len += 1;
-            }
-            start = end;
+    fn keep(&self, entries: &mut [u64], room: &mut [u64]) -> Result<usize> {
+        let Self { cpu, spec, rows, classes, .. } = *self;
+        if spec.format == BoxFormat::Rotated {
+            let boxes = Rotated::new(rows, entries.iter().map(|&entry| item(entry)))?;
+            Rule::new(cpu, &boxes, spec.iou_threshold).suppress(entries, classes, room)
+        } else {
+            Rule::new(cpu, &Upright { rows, format: spec.format }, spec.iou_threshold).suppress(entries, classes, room)
         }
-        Ok(&members[..len])
-    }
-
-    fn greedy<B: Shape>(&self) -> Greedy<B> {
-        Greedy::new(self.cpu.level(), self.spec.iou_threshold)
-    }
-
-    /// The box at each entry's `index`.
-    fn shapes<B: Shape>(&self, entries: &[u64], index: impl Fn(u64) -> usize) -> Result<Scratch<B>> {
-        let mut shapes = Scratch::<B>::new(entries.len())?;
-        let (boxes, format) = (self.boxes, self.spec.format);
-        for (shape, &entry) in shapes.iter_mut().zip(entries) {
-            let start = index(entry) * B::COLUMNS;
-            *shape = B::new(&boxes[start..start + B::COLUMNS], format);
-        }
-        Ok(shapes)
     }
 }

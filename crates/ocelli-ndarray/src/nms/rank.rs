@@ -1,9 +1,10 @@
-//! Drops the boxes that take no part, and orders the rest by falling score, only as far as they are asked for.
+//! Drops the boxes that take no part, and gives each of the rest an entry that sorts by falling score.
 
 use fearless_simd::{Level, dispatch};
 use ocelli_core::Result;
 
-use super::shape::{Real, all_finite};
+use super::boxes::Rows;
+use super::real::{Real, all_finite};
 use super::sort::{entry, item, same_key, sort};
 use crate::pool::Scratch;
 
@@ -17,9 +18,9 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub fn new<T: Real>(level: Level, boxes: &[T], scores: &[T], threshold: Option<f64>) -> Result<Self> {
+    pub fn new<T: Real>(level: Level, rows: Rows<'_, T>, scores: &[T], threshold: Option<f64>) -> Result<Self> {
         let mut entries = Scratch::new(scores.len())?;
-        let len = dispatch!(level, _ => enter(boxes, scores, threshold.map(T::rounded), &mut entries));
+        let len = dispatch!(level, _ => enter(rows, scores, threshold.map(T::rounded), &mut entries));
         if size_of::<T>() > size_of::<f32>() {
             break_false_ties(level, &mut entries[..len], scores)?;
         }
@@ -30,14 +31,17 @@ impl Ranking {
         self.len
     }
 
-    /// The best `count` candidates in order. The count never falls from one call to the next.
-    pub fn best(&mut self, count: usize) -> Result<&[u64]> {
+    /// The best `count` candidates, with ties in order. The count never falls from one call to the next.
+    pub fn best(&mut self, count: usize) -> Result<&mut [u64]> {
         if count < self.len {
             self.entries[self.sorted..self.len].select_nth_unstable(count - self.sorted);
         }
-        sort(self.level, &mut self.entries[self.sorted..count])?;
-        self.sorted = count;
-        Ok(&self.entries[..count])
+        // The entries were made in the order of their indices, which only a selection upsets.
+        if count < self.len || self.sorted > 0 {
+            sort(self.level, &mut self.entries[self.sorted..count])?;
+            self.sorted = count;
+        }
+        Ok(&mut self.entries[..count])
     }
 }
 
@@ -45,16 +49,14 @@ impl Ranking {
 ///
 /// It goes by stretches, because mostly either all boxes of one take part or none does, and both are vector loops.
 #[inline(always)]
-fn enter<T: Real>(boxes: &[T], scores: &[T], threshold: Option<T>, entries: &mut [u64]) -> usize {
+fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries: &mut [u64]) -> usize {
     const STRETCH: usize = 64;
     let passes = |score: T| threshold.map_or(score >= -T::INFINITY, |threshold| score > threshold);
-    let entry = |index: usize, score: T| entry(falling_key(Into::<f64>::into(score) as f32), index);
-    let (columns, mut len) = (boxes.len() / scores.len(), 0);
-    for ((first, scores), boxes) in
-        (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)).zip(boxes.chunks(STRETCH * columns))
-    {
+    let entry = |index: usize, score: T| entry(falling_key(score.widened() as f32), index);
+    let mut len = 0;
+    for (first, scores) in (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)) {
         let passing: u32 = scores.iter().map(|&score| u32::from(passes(score))).sum();
-        let finite = passing > 0 && all_finite(boxes);
+        let finite = passing > 0 && all_finite(rows.span(first, scores.len()));
         if finite && passing as usize == scores.len() {
             for (at, (slot, &score)) in entries[len..].iter_mut().zip(scores).enumerate() {
                 *slot = entry(first + at, score);
@@ -63,7 +65,7 @@ fn enter<T: Real>(boxes: &[T], scores: &[T], threshold: Option<T>, entries: &mut
         } else if passing > 0 {
             for (at, &score) in scores.iter().enumerate() {
                 entries[len] = entry(first + at, score);
-                len += usize::from(passes(score) & (finite || all_finite(&boxes[at * columns..][..columns])));
+                len += usize::from(passes(score) & (finite || all_finite(rows.span(first + at, 1))));
             }
         }
     }
@@ -80,7 +82,7 @@ fn falling_key(score: f32) -> u32 {
 /// Replaces the keys by exact ranks, for scores that may differ by less than a key can tell.
 fn break_false_ties<T: Real>(level: Level, entries: &mut [u64], scores: &[T]) -> Result<()> {
     sort(level, entries)?;
-    let falling = |entry: u64| 0.0 - Into::<f64>::into(scores[item(entry)]);
+    let falling = |entry: u64| 0.0 - scores[item(entry)].widened();
     for ties in entries.chunk_by_mut(same_key) {
         ties.sort_unstable_by(|&a, &b| falling(a).total_cmp(&falling(b)).then(a.cmp(&b)));
     }

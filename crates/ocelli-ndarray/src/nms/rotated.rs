@@ -5,39 +5,60 @@
 //! into the first gives a closed curve around exactly their intersection, whose area is `∮ x dy` by Green's theorem.
 //! That integral is continuous in the corners, so a rounding error stays a rounding error.
 
-use ocelli_core::BoxFormat;
+use fearless_simd::prelude::*;
+use ocelli_core::Result;
 
-use super::shape::{Real, Rect, Shape, all_finite};
+use super::bounds::{Block, Bounds};
+use super::boxes::{Boxes, Rows, TrueIou};
+use super::real::{LANES, Real, all_finite};
+use crate::pool::Scratch;
 
-/// `[cx, cy, w / 2, h / 2, cos, sin]`, then the half sizes of the upright bounds.
-pub(super) type Rotated = [f64; 8];
+/// `[cx, cy, w / 2, h / 2, cos, sin]`.
+type Turned = [f64; 6];
 
-impl Shape for Rotated {
+pub(super) struct Rotated(Scratch<Turned>);
+
+impl Rotated {
+    /// Only the boxes at `used` may be asked for.
+    pub fn new<T: Real>(rows: Rows<'_, T>, used: impl Iterator<Item = usize>) -> Result<Self> {
+        let mut boxes = Scratch::new(rows.len)?;
+        for index in used {
+            let row @ [x, y, width, height, angle] = rows.row(index).map(T::widened);
+            let (sin, cos) = angle.sin_cos();
+            let has_area = width > 0.0 && height > 0.0 && all_finite(&row);
+            boxes[index] = if has_area { [x, y, width / 2.0, height / 2.0, cos, sin] } else { [0.0; 6] };
+        }
+        Ok(Self(boxes))
+    }
+}
+
+impl Boxes for Rotated {
     type Real = f64;
-    const COLUMNS: usize = 5;
-    const TRUE_IOU: Option<fn(&Self, &Self) -> f64> = Some(iou);
-
-    fn new<T: Real>(row: &[T], _: BoxFormat) -> Self {
-        let [x, y, width, height, angle] = [0, 1, 2, 3, 4].map(|column| -> f64 { row[column].into() });
-        let (sin, cos) = angle.sin_cos();
-        let [across, down] = half_bounds([width / 2.0, height / 2.0], cos, sin);
-        // Rounding must not narrow the bounds.
-        let [across, down] = [(x, across), (y, down)].map(|(at, half)| half + (at.abs() + half) * 4.0 * f64::EPSILON);
-        let shape = [x, y, width / 2.0, height / 2.0, cos, sin, across, down];
-        if width > 0.0 && height > 0.0 && all_finite(&shape.rect()) { shape } else { [0.0; 8] }
-    }
+    const TRUE_IOU: Option<TrueIou<Self>> = Some(|first, a, second, b| iou(&first.0[a], &second.0[b]));
 
     #[inline(always)]
-    fn rect(&self) -> Rect<f64> {
-        let [x, y, .., across, down] = *self;
-        [x - across, y - down, x + across, y + down]
+    fn bounds<S: Simd>(&self, simd: S, indices: [usize; LANES]) -> Bounds<S, f64> {
+        let mut block: Block<f64> = bytemuck::Zeroable::zeroed();
+        for (lane, index) in indices.into_iter().enumerate() {
+            block.set(lane, upright_bounds(&self.0[index]));
+        }
+        block.load(simd)
     }
+}
 
-    #[inline(always)]
-    fn area(&self) -> f64 {
-        let [_, _, half_width, half_height, ..] = *self;
-        half_width * half_height * 4.0
-    }
+/// The corners of the upright bounds, and the area.
+#[inline(always)]
+fn upright_bounds(turned @ &[x, y, half_width, half_height, cos, sin]: &Turned) -> [f64; 5] {
+    let [across, down] = half_bounds([half_width, half_height], cos, sin);
+    // Rounding must not narrow the bounds.
+    let [across, down] = [(x, across), (y, down)].map(|(at, half)| half + (at.abs() + half) * 4.0 * f64::EPSILON);
+    let bounds @ [x1, y1, x2, y2, _] = [x - across, y - down, x + across, y + down, area(turned)];
+    if all_finite(&[x2 - x1, y2 - y1]) { bounds } else { [0.0; 5] }
+}
+
+#[inline(always)]
+fn area(&[_, _, half_width, half_height, ..]: &Turned) -> f64 {
+    half_width * half_height * 4.0
 }
 
 /// The half sizes of the upright bounds of a turned box.
@@ -47,8 +68,8 @@ fn half_bounds([half_width, half_height]: [f64; 2], cos: f64, sin: f64) -> [f64;
 }
 
 /// The IoU of two boxes that are not inert.
-fn iou(first: &Rotated, second: &Rotated) -> f64 {
-    let ([x1, y1, w1, h1, cos1, sin1, ..], [x2, y2, w2, h2, cos2, sin2, ..]) = (*first, *second);
+fn iou(first: &Turned, second: &Turned) -> f64 {
+    let ([x1, y1, w1, h1, cos1, sin1], [x2, y2, w2, h2, cos2, sin2]) = (*first, *second);
     let into_frame = |[x, y]: [f64; 2], cos: f64, sin: f64| [x * cos + y * sin, y * cos - x * sin];
     let [cos, sin] = into_frame([cos2, sin2], cos1, sin1);
     let centre = into_frame([x2 - x1, y2 - y1], cos1, sin1);
@@ -65,7 +86,7 @@ fn iou(first: &Rotated, second: &Rotated) -> f64 {
     let corners = [[-w2, -h2], [w2, -h2], [w2, h2], [-w2, h2]]
         .map(|[x, y]| [centre[0] + (x * cos - y * sin), centre[1] + (x * sin + y * cos)]);
     let shared: f64 = (0..4).map(|edge| clamped_integral(corners[edge], corners[(edge + 1) % 4], w1, h1)).sum();
-    let (first_area, second_area) = (first.area(), second.area());
+    let (first_area, second_area) = (area(first), area(second));
     let shared = shared.max(0.0).min(first_area).min(second_area);
     shared / ((first_area + second_area) - shared)
 }

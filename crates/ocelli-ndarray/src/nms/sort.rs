@@ -6,9 +6,11 @@ use ocelli_core::Result;
 use crate::pool::Scratch;
 
 /// Fewer entries are compared instead. It is an estimate: about where the counters outnumber them three to one.
-const MIN_RADIX_LEN: usize = 96;
+const MIN_RADIX_LEN: usize = 64;
+/// More entries than this, with their spare room, do not fit the second-level cache.
+const MAX_CACHED_LEN: usize = if cfg!(test) { 400 } else { 1 << 15 };
 /// The most bits of a digit, so that its counters stay in L1. From 10 to 12 measured alike.
-const MAX_DIGIT_BITS: u32 = 12;
+const MAX_DIGIT_BITS: u32 = 11;
 
 #[inline]
 pub(super) fn entry(key: u32, item: usize) -> u64 {
@@ -30,50 +32,69 @@ pub(super) fn same_key(first: &u64, second: &u64) -> bool {
     key(*first) == key(*second)
 }
 
-/// Sorts by one or two radix passes over the leading bits of the keys' range, and compares only where those tie.
+/// Sorts by radix passes over the leading bits of the keys' range, and compares only where those tie.
 ///
 /// That is linear for keys that are spread out, and never worse than `n log n`.
 pub(super) fn sort(level: Level, entries: &mut [u64]) -> Result<()> {
     if entries.len() < MIN_RADIX_LEN {
         entries.sort_unstable();
-        return Ok(());
-    }
-    let (least, greatest) = dispatch!(level, _ => key_range(entries));
-    let range_bits = u32::BITS - (greatest - least).leading_zeros();
-    // Two digits give each entry some hundred values, so ties are rare.
-    let digit_bits = (entries.len().ilog2() / 2 + 4).min(MAX_DIGIT_BITS);
-    let ignored_bits = range_bits.saturating_sub(2 * digit_bits);
-    let leading = move |entry: u64| ((key(entry) - least) >> ignored_bits) as usize;
-
-    let mut spare = Scratch::new(entries.len())?;
-    if range_bits <= (entries.len().ilog2() + 2).min(MAX_DIGIT_BITS) {
-        let mut counts = vec![0; 1 << range_bits];
-        entries.iter().for_each(|&entry| counts[leading(entry)] += 1);
-        distribute(entries, &mut spare, &mut counts, leading);
-        entries.copy_from_slice(&spare);
     } else {
-        let digit_bits = (range_bits - ignored_bits).div_ceil(2);
-        let low = move |entry| leading(entry) & ((1 << digit_bits) - 1);
-        let high = move |entry| leading(entry) >> digit_bits;
-        let mut counts = vec![0; 2 << digit_bits];
-        let (low_counts, high_counts) = counts.split_at_mut(1 << digit_bits);
-        for &entry in &*entries {
-            low_counts[low(entry)] += 1;
-            high_counts[high(entry)] += 1;
-        }
-        distribute(entries, &mut spare, low_counts, low);
-        distribute(&spare, entries, high_counts, high);
-    }
-
-    let mut rest = entries;
-    while let Some(at) = rest.windows(2).position(|pair| pair[0] > pair[1]) {
-        let ties = |entry: &&u64| leading(**entry) == leading(rest[at]);
-        let start = at - rest[..at].iter().rev().take_while(ties).count();
-        let end = at + rest[at..].iter().take_while(ties).count();
-        rest[start..end].sort_unstable();
-        rest = &mut rest[end..];
+        sort_with(level, entries, &mut Scratch::new(entries.len())?);
     }
     Ok(())
+}
+
+fn sort_with(level: Level, entries: &mut [u64], spare: &mut [u64]) {
+    let (least, greatest) = dispatch!(level, _ => key_range(entries));
+    if entries.len() < MIN_RADIX_LEN || least == greatest {
+        return entries.sort_unstable();
+    }
+    let range_bits = u32::BITS - (greatest - least).leading_zeros();
+    let leading = |bits: u32| move |entry: u64| ((key(entry) - least) >> range_bits.saturating_sub(bits)) as usize;
+
+    if entries.len() > MAX_CACHED_LEN {
+        let bits = ((entries.len() / MAX_CACHED_LEN).ilog2() + 6).min(MAX_DIGIT_BITS);
+        let (digit, mut ends, mut start) = (leading(bits), vec![0; 1 << bits], 0);
+        entries.iter().for_each(|&entry| ends[digit(entry)] += 1);
+        distribute(entries, spare, &mut ends, digit);
+        for end in ends {
+            let part = std::mem::replace(&mut start, end as usize)..end as usize;
+            sort_with(level, &mut spare[part.clone()], &mut entries[part.clone()]);
+            entries[part.clone()].copy_from_slice(&spare[part]);
+        }
+        return;
+    }
+
+    // Two digits give each entry some hundred values, so ties are rare.
+    let bits = (entries.len().ilog2() / 2 + 4).min(MAX_DIGIT_BITS).min(range_bits.div_ceil(2));
+    let (digits, mut counts) = (leading(2 * bits), vec![0; 2 << bits]);
+    let (low, high) = (move |entry| digits(entry) & ((1 << bits) - 1), move |entry| digits(entry) >> bits);
+    let (low_counts, high_counts) = counts.split_at_mut(1 << bits);
+    for &entry in &*entries {
+        low_counts[low(entry)] += 1;
+        high_counts[high(entry)] += 1;
+    }
+    distribute(entries, spare, low_counts, low);
+    distribute(spare, entries, high_counts, high);
+    order_ties(entries, digits);
+}
+
+/// Finishes the sort of entries that are in the order of their `digits`.
+fn order_ties(mut entries: &mut [u64], digits: impl Fn(u64) -> usize) {
+    // Most ties are pairs, which one pass of a bubble sort orders without a branch.
+    let mut carried = entries[0];
+    for at in 1..entries.len() {
+        (entries[at - 1], carried) = (carried.min(entries[at]), carried.max(entries[at]));
+    }
+    entries[entries.len() - 1] = carried;
+
+    while let Some(at) = entries.windows(2).position(|pair| pair[0] > pair[1]) {
+        let ties = |entry: &&u64| digits(**entry) == digits(entries[at]);
+        let start = at - entries[..at].iter().rev().take_while(ties).count();
+        let end = at + entries[at..].iter().take_while(ties).count();
+        entries[start..end].sort_unstable();
+        entries = &mut entries[end..];
+    }
 }
 
 /// The least and the greatest key.
@@ -83,7 +104,7 @@ fn key_range(entries: &[u64]) -> (u32, u32) {
     keys.fold((u32::MAX, 0), |(least, greatest), key| (least.min(key), greatest.max(key)))
 }
 
-/// A stable sort by a digit, given how many entries have each value of it.
+/// A stable sort by a digit, given how many entries have each value of it. Each count becomes where those end.
 #[inline]
 fn distribute(from: &[u64], to: &mut [u64], counts: &mut [u32], digit: impl Fn(u64) -> usize) {
     counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));

@@ -1,0 +1,96 @@
+//! The upright bounds of a vector of boxes, in memory and in registers, and their IoU.
+
+use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
+use ocelli_core::Element;
+
+use super::real::{LANES, Mask, Real, Vector};
+
+/// [`Bounds`] in memory: the columns `x1`, `y1`, `x2`, `y2` and the area.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(align(32))]
+pub(super) struct Block<T>([[T; LANES]; 5]);
+
+impl<T: Real> Block<T> {
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> [T; 5] {
+        self.0.each_ref().map(|column| column[lane])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, values: [T; 5]) {
+        self.0.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value);
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Bounds<S, T> {
+        let [x1, y1, x2, y2, area] = &self.0;
+        Bounds {
+            low: [SimdBase::from_slice(simd, x1), SimdBase::from_slice(simd, y1)],
+            high: [SimdBase::from_slice(simd, x2), SimdBase::from_slice(simd, y2)],
+            area: SimdBase::from_slice(simd, area),
+        }
+    }
+
+    /// The box in one lane, in every lane.
+    #[inline(always)]
+    pub fn splat<S: Simd>(&self, simd: S, lane: usize) -> Bounds<S, T> {
+        let [x1, y1, x2, y2, area] = self.get(lane);
+        Bounds {
+            low: [SimdBase::splat(simd, x1), SimdBase::splat(simd, y1)],
+            high: [SimdBase::splat(simd, x2), SimdBase::splat(simd, y2)],
+            area: SimdBase::splat(simd, area),
+        }
+    }
+}
+
+/// The corners of each box's upright bounds, by axis, and the area of the box itself.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds<S: Simd, T: Real> {
+    pub low: [Vector<S, T>; 2],
+    pub high: [Vector<S, T>; 2],
+    pub area: Vector<S, T>,
+}
+
+impl<S: Simd, T: Real> Bounds<S, T> {
+    /// Stores as all zeros each box that is inert: one whose IoU with any box is 0 or NaN.
+    #[inline(always)]
+    pub fn store(&self, block: &mut Block<T>) {
+        let is_wide = self.size(0).simd_gt(T::ZERO);
+        let is_active = is_wide & self.area.simd_gt(T::ZERO) & self.area.simd_lt(T::INFINITY);
+        let zero = Vector::<S, T>::splat(self.area.token(), T::ZERO);
+        let ([x1, y1], [x2, y2]) = (self.low, self.high);
+        for (column, values) in block.0.iter_mut().zip([x1, y1, x2, y2, self.area]) {
+            is_active.select(values, zero).store_slice(column);
+        }
+    }
+
+    #[inline(always)]
+    pub fn size(&self, axis: usize) -> Vector<S, T> {
+        self.high[axis] - self.low[axis]
+    }
+
+    #[inline(always)]
+    pub fn centre(&self, axis: usize) -> Vector<S, T> {
+        self.low[axis] * T::rounded(0.5) + self.high[axis] * T::rounded(0.5)
+    }
+
+    /// The IoU, each step rounded once. For boxes that do not fill their bounds, it is an upper bound on theirs.
+    #[inline(always)]
+    pub fn iou(&self, other: &Self, fill_bounds: bool) -> Vector<S, T> {
+        let width = self.high[0].min(other.high[0]) - self.low[0].max(other.low[0]);
+        let height = self.high[1].min(other.high[1]) - self.low[1].max(other.low[1]);
+        let mut shared = width.max(T::ZERO) * height.max(T::ZERO);
+        if !fill_bounds {
+            shared = shared.min(self.area).min(other.area);
+        }
+        shared / ((self.area + other.area) - shared)
+    }
+
+    /// Which boxes are wider and higher than `above`, and no more so than `up_to`.
+    #[inline(always)]
+    pub fn is_sized(&self, above: [T; 2], up_to: [T; 2]) -> Mask<S, T> {
+        let (width, height) = (self.size(0), self.size(1));
+        width.simd_gt(above[0]) & width.simd_le(up_to[0]) & height.simd_gt(above[1]) & height.simd_le(up_to[1])
+    }
+}

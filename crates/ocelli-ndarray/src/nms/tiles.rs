@@ -1,0 +1,149 @@
+//! Cuts a large scene into tiles that fit the cache, and that threads can share.
+//!
+//! A box that cannot reach out of its tile has all its rivals there. Its fate is then certain within the tile, unless
+//! it depends on a box whose own is not. The few that stay in doubt overlap no kept box too much, so they are a
+//! problem of their own, which is solved after the tiles.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, mask32x8, u32x8};
+use ocelli_core::Result;
+
+use super::bounds::Bounds;
+use super::boxes::Boxes;
+use super::candidates::Candidates;
+use super::greedy::Rule;
+use super::groups::Groups;
+use super::reach::Reach;
+use super::real::{LANES, Mask, Real, Vector};
+use crate::pool::Scratch;
+
+/// The boxes in a tile, whose grid then fits the second-level cache.
+const TILE_LEN: usize = if cfg!(test) { 100 } else { 6000 };
+/// Fewer tiles do not pay for making them, and for sorting the kept boxes once more.
+const MIN_TILES: usize = 6;
+/// Each cut along an axis is compared with every box.
+const MAX_CUTS: usize = 63;
+/// The boxes from which the cuts are chosen.
+const SAMPLE: usize = 512;
+/// Tiles do not pay if more of the sample reaches over a cut.
+const MAX_LEAVING: usize = SAMPLE / if cfg!(test) { 2 } else { 10 };
+/// The boxes that are loaded at a time to find their tiles.
+const STRETCH: usize = 512;
+
+/// The centres that are greater than `above`, and no greater than `up_to`.
+pub(super) struct Tile<T> {
+    above: [T; 2],
+    up_to: [T; 2],
+    /// The greatest width and height in any tile.
+    greatest: [T; 2],
+}
+
+impl<T: Real> Tile<T> {
+    /// Which boxes may suppress one of another tile, or be suppressed by it.
+    #[inline(always)]
+    pub fn is_left_by<S: Simd>(&self, bounds: &Bounds<S, T>, reach: &Reach<T>) -> Mask<S, T> {
+        let [left, right] = reach.centres(bounds, 0, self.greatest[0]);
+        let [top, bottom] = reach.centres(bounds, 1, self.greatest[1]);
+        let across = left.simd_le(self.above[0]) | right.simd_gt(self.up_to[0]);
+        let down = top.simd_le(self.above[1]) | bottom.simd_gt(self.up_to[1]);
+        (across | down) & bounds.area.simd_gt(T::ZERO)
+    }
+}
+
+pub(super) struct Tiling<T> {
+    /// Where the plane is cut along each axis, in order.
+    cuts: [Vec<T>; 2],
+    greatest: [T; 2],
+}
+
+impl<T: Real> Tiling<T> {
+    /// Groups the entries by tile, if that pays.
+    pub fn split<B: Boxes<Real = T>>(rule: &Rule<'_, B>, entries: &[u64]) -> Result<Option<(Self, Groups)>> {
+        if entries.len() < MIN_TILES * TILE_LEN {
+            return Ok(None);
+        }
+        // Steps by the golden ratio fall in with no period of the input.
+        let at = |draw: usize| (draw as f64 * std::f64::consts::GOLDEN_RATIO).fract() * entries.len() as f64;
+        let sample: Vec<u64> = (0..SAMPLE).map(|draw| entries[at(draw) as usize]).collect();
+        let mut candidates = Candidates::new(SAMPLE.max(STRETCH))?;
+        candidates.load(rule.level, rule.boxes, &sample)?;
+        let mut tiling = Self::through(&candidates, entries.len() / TILE_LEN);
+        if dispatch!(rule.level, simd => tiling.count_leaving(simd, &candidates, &rule.reach)) > MAX_LEAVING {
+            return Ok(None);
+        }
+
+        let mut tiles = Scratch::new(entries.len().next_multiple_of(LANES))?;
+        for (entries, tiles) in entries.chunks(STRETCH).zip(tiles.chunks_mut(STRETCH)) {
+            candidates.load(rule.level, rule.boxes, entries)?;
+            dispatch!(rule.level, simd => tiling.assign(simd, &candidates, tiles));
+        }
+        let groups = Groups::new(entries, &tiles, (tiling.cuts[0].len() + 1) * (tiling.cuts[1].len() + 1))?;
+        Ok(Some((tiling, groups)))
+    }
+
+    pub fn tile(&self, number: usize) -> Tile<T> {
+        let columns = self.cuts[0].len() + 1;
+        let at = [number % columns, number / columns];
+        Tile {
+            above: [0, 1].map(|axis| self.cuts[axis][..at[axis]].last().map_or(-T::INFINITY, |&cut| cut)),
+            up_to: [0, 1].map(|axis| self.cuts[axis].get(at[axis]).map_or(T::INFINITY, |&cut| cut)),
+            greatest: self.greatest,
+        }
+    }
+
+    /// About `count` tiles with equal shares of the sample, each as many boxes wide as high.
+    fn through(sample: &Candidates<T>, count: usize) -> Self {
+        let sorted = |measure: &dyn Fn([f64; 5]) -> f64| {
+            let boxes = sample.blocks().iter().flat_map(|block| (0..LANES).map(|lane| block.get(lane)));
+            let mut values: Vec<f64> = boxes.map(|bounds| measure(bounds.map(T::widened))).collect();
+            values.sort_unstable_by(f64::total_cmp);
+            values
+        };
+        let centres = [0, 1].map(|axis| sorted(&|bounds| bounds[axis].midpoint(bounds[axis + 2])));
+        let sizes = [0, 1].map(|axis| sorted(&|bounds| bounds[axis + 2] - bounds[axis]));
+        let spread = |axis: usize| (centres[axis][SAMPLE * 3 / 4] - centres[axis][SAMPLE / 4]) / sizes[axis][SAMPLE / 2];
+        let columns = ((count as f64 * spread(0) / spread(1)).sqrt().round() as usize).clamp(1, count);
+        let parts = [columns, count.div_ceil(columns)].map(|parts| parts.min(MAX_CUTS + 1));
+        let cuts = |axis: usize| (1..parts[axis]).map(|cut| T::rounded(centres[axis][cut * SAMPLE / parts[axis]])).collect();
+        Self { cuts: [cuts(0), cuts(1)], greatest: sizes.map(|sizes| T::rounded(sizes[SAMPLE - 1])) }
+    }
+
+    #[inline(always)]
+    fn count_leaving<S: Simd>(&self, simd: S, sample: &Candidates<T>, reach: &Reach<T>) -> usize {
+        let mut count = 0;
+        for block in sample.blocks() {
+            let bounds = block.load(simd);
+            let [left, right] = reach.centres(&bounds, 0, self.greatest[0]);
+            let [top, bottom] = reach.centres(&bounds, 1, self.greatest[1]);
+            let is_leaving = self.number(simd, [left, top]).simd_ne(self.number(simd, [right, bottom]));
+            count += is_leaving.to_bitmask().count_ones() as usize;
+        }
+        count
+    }
+
+    /// Writes the number of each box's tile, and notes the greatest sizes.
+    #[inline(always)]
+    fn assign<S: Simd>(&mut self, simd: S, boxes: &Candidates<T>, tiles: &mut [u32]) {
+        let mut greatest = [Vector::<S, T>::splat(simd, self.greatest[0]), SimdBase::splat(simd, self.greatest[1])];
+        for (block, tiles) in boxes.blocks().iter().zip(tiles.chunks_exact_mut(LANES)) {
+            let bounds = block.load(simd);
+            greatest = [greatest[0].max(bounds.size(0)), greatest[1].max(bounds.size(1))];
+            self.number(simd, [bounds.centre(0), bounds.centre(1)]).store_slice(tiles);
+        }
+        self.greatest = [greatest[0].reduce_max(), greatest[1].reduce_max()];
+    }
+
+    /// The tile that holds each point.
+    #[inline(always)]
+    fn number<S: Simd>(&self, simd: S, point: [Vector<S, T>; 2]) -> u32x8<S> {
+        let mut number = u32x8::splat(simd, 0);
+        for axis in [1, 0] {
+            number *= self.cuts[axis].len() as u32 + 1;
+            for &cut in &self.cuts[axis] {
+                let is_beyond: mask32x8<S> = point[axis].simd_gt(cut).into();
+                number -= is_beyond.to_vector().cast_unsigned();
+            }
+        }
+        number
+    }
+}
