@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask --help`.
 
 mod api;
+mod bench;
 mod gpu_kit;
 mod install;
 mod soundness;
@@ -8,7 +9,7 @@ mod soundness;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use xshell::{Shell, cmd};
 
 /// Ocelli's checks and benchmarks.
@@ -43,17 +44,8 @@ enum Task {
     /// Build a folder that tests and times the GPU backends on a machine without Rust
     GpuKit,
     /// Run a benchmark, and print its table
-    Bench { benchmark: Benchmark },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Benchmark {
-    /// Tensor operations beside plain ndarray
-    Tensor,
-    /// NMS on up to four million boxes
-    Crowds,
-    /// The vision operations beside OpenCV. It needs Python with NumPy and opencv-python-headless
-    Opencv,
+    #[command(subcommand)]
+    Bench(bench::Benchmark),
 }
 
 fn main() -> Result<()> {
@@ -72,7 +64,7 @@ fn main() -> Result<()> {
         Task::Install { no_verify } => install::check(&sh, no_verify),
         Task::BuildTime => install::time_build(&sh),
         Task::GpuKit => gpu_kit::build(&sh),
-        Task::Bench { benchmark } => bench(&sh, benchmark),
+        Task::Bench(benchmark) => bench::run(&sh, benchmark),
     }
 }
 
@@ -83,6 +75,7 @@ fn target_dir(sh: &Shell) -> PathBuf {
 
 fn lint(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(sh, "cargo fmt --check --manifest-path").arg(bench::PEERS_MANIFEST).run()?;
     cmd!(sh, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings").run()?;
     let rustdoc = cmd!(sh, "cargo doc --locked --workspace --all-features --no-deps");
     rustdoc.env("RUSTDOCFLAGS", "-D warnings").run()?;
@@ -93,17 +86,4 @@ fn test_gpu(sh: &Shell) -> Result<()> {
     let crates = ["ocelli", "ocelli-cli", "ocelli-cubecl", "ocelli-cuda", "ocelli-spirv", "ocelli-wgpu"];
     let packages = crates.iter().flat_map(|name| ["--package", name]);
     Ok(cmd!(sh, "cargo test --locked --all-features {packages...}").run()?)
-}
-
-fn bench(sh: &Shell, benchmark: Benchmark) -> Result<()> {
-    let name = match benchmark {
-        Benchmark::Tensor => "tensor",
-        Benchmark::Crowds => "crowds",
-        Benchmark::Opencv => {
-            cmd!(sh, "cargo build --release --package ocelli-cli").run()?;
-            let target = sh.var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-            return Ok(cmd!(sh, "python3 benches/opencv.py {target}/release/ocelli").run()?);
-        }
-    };
-    Ok(cmd!(sh, "cargo run --release --package ocelli-benches --bin {name}").run()?)
 }
