@@ -24,7 +24,8 @@ pub(super) struct Table {
 impl Table {
     /// Takes `[N, columns]` or `[B, N, columns]`.
     pub fn new(cpu: &Cpu, boxes: Input<'_>) -> Attempt<Self> {
-        let [(columns, step), (len, stride), (_, image_stride)] = [0, 1, 2].map(|back| axis_from_end(boxes.layout, back));
+        let [(columns, step), (len, stride), (_, image_stride)] =
+            [0, 1, 2].map(|back| axis_from_end(boxes.layout, back));
         Ok(if step == 1 && (0..=MAX_STRIDE).contains(&stride) && image_stride >= 0 {
             let data = boxes.buffer.slice(boxes.layout.span())?;
             Self { data, len, columns, image_stride: image_stride as usize, stride: stride as usize }

@@ -1,7 +1,7 @@
 //! The undecided boxes of one class as vectors, and the list of those that are kept.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use ocelli_core::Result;
 
 use super::bounds::Block;
@@ -9,6 +9,7 @@ use super::boxes::Boxes;
 use super::real::{LANES, Real};
 use super::sort::{item, key};
 use crate::pool::Scratch;
+use crate::simd::dispatch;
 
 /// The key of a box that is decided, and of a lane without a box. No score has it.
 pub(super) const GONE: u32 = u32::MAX;

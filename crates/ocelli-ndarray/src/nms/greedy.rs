@@ -3,7 +3,7 @@
 //! Everything here takes entries in any order in which equal keys are in the order of their indices, and may reorder or
 //! overwrite them. It writes the best kept entries in order until `room` is full, and returns their number.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use ocelli_core::Result;
 
 use super::boxes::Boxes;
@@ -17,6 +17,7 @@ use super::sort::sort;
 use super::tiles::{Tile, Tiling};
 use crate::cpu::Cpu;
 use crate::jobs;
+use crate::simd::dispatch;
 
 /// The boxes that pay for waking a thread: about 0.2 ms.
 pub(super) const GRAIN: usize = 4000;
@@ -67,10 +68,11 @@ impl<'a, B: Boxes> Rule<'a, B> {
         let Some((tiling, mut groups)) = Tiling::split(self, entries)? else {
             return self.whole(entries, candidates, kept);
         };
-        let [found, in_doubt] = self.each_group(&mut groups, entries, kept.spare(), &|tile, entries, candidates, kept| {
-            candidates.load(self.level, self.boxes, entries)?;
-            self.search(Some(&tiling.tile(tile)), entries, candidates, kept)
-        })?;
+        let [found, in_doubt] =
+            self.each_group(&mut groups, entries, kept.spare(), &|tile, entries, candidates, kept| {
+                candidates.load(self.level, self.boxes, entries)?;
+                self.search(Some(&tiling.tile(tile)), entries, candidates, kept)
+            })?;
         let in_doubt = &mut groups.entries[..in_doubt];
         sort(self.level, in_doubt)?;
         let mut late = Keep::new(&mut entries[found..][..kept.spare().min(in_doubt.len())]);
@@ -83,7 +85,8 @@ impl<'a, B: Boxes> Rule<'a, B> {
     fn whole(&self, mut entries: &mut [u64], candidates: &mut Candidates<B::Real>, kept: &mut Keep<'_>) -> Result<()> {
         while entries.len() > 1 && !kept.is_full() {
             candidates.load(self.level, self.boxes, entries)?;
-            let peeled = dispatch!(self.level, simd => peel(simd, self.boxes, self.threshold, entries, candidates, kept));
+            let peeled =
+                dispatch!(self.level, simd => peel(simd, self.boxes, self.threshold, entries, candidates, kept));
             if peeled.left == 0 {
                 return Ok(());
             }

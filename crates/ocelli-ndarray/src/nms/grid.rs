@@ -101,7 +101,12 @@ pub(super) fn search<S: Simd, B: Boxes>(
 
 impl<T: Real> Grid<T> {
     #[inline(always)]
-    fn new<S: Simd, B: Boxes<Real = T>>(simd: S, rule: &Rule<'_, B>, entries: &[u64], from: &[Block<T>]) -> Result<Self> {
+    fn new<S: Simd, B: Boxes<Real = T>>(
+        simd: S,
+        rule: &Rule<'_, B>,
+        entries: &[u64],
+        from: &[Block<T>],
+    ) -> Result<Self> {
         let layers = layers(simd, from, &rule.reach);
         let inert = layers.last().map_or(0, |last| last.ring().end);
         let mut slots = Scratch::new(from.len() * LANES)?;

@@ -41,7 +41,6 @@ impl Groups {
             Some(share)
         })
     }
-
 }
 
 /// Some consecutive groups.
@@ -59,6 +58,8 @@ impl<'a> Share<'a> {
     pub fn groups(&self) -> impl Iterator<Item = (usize, Range<usize>)> + use<'a> {
         let (offset, mut start) = (self.start, 0);
         let ends = self.ends.iter().map(move |&end| end as usize - offset);
-        (self.first..).zip(ends.map(move |end| std::mem::replace(&mut start, end)..end)).filter(|(_, at)| !at.is_empty())
+        (self.first..)
+            .zip(ends.map(move |end| std::mem::replace(&mut start, end)..end))
+            .filter(|(_, at)| !at.is_empty())
     }
 }

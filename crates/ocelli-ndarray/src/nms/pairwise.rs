@@ -1,6 +1,5 @@
 //! The IoU of every pair from two lists of boxes.
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use ocelli_core::backend::{Attempt, Stop, match_dtype};
 use ocelli_core::{BoxFormat, Element, HostData, Result};
@@ -12,6 +11,7 @@ use super::real::{LANES, Real, Vector};
 use super::rotated::Rotated;
 use crate::cpu::{Cpu, Input};
 use crate::pool::{self, Scratch};
+use crate::simd::dispatch;
 
 /// The pairs that pay for waking a thread: an estimated 0.1 ms.
 const GRAIN: usize = 200_000;

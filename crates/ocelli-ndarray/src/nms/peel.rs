@@ -56,7 +56,8 @@ pub(super) fn peel<S: Simd, B: Boxes>(
             if let Some(iou) = B::TRUE_IOU {
                 let mut bits = (hits & old.simd_ne(GONE)).to_bitmask();
                 for lane in lanes(bits as u8) {
-                    let suppresses = iou(boxes, item(entries[place]), boxes, item(entries[index * LANES + lane])) > threshold;
+                    let suppresses =
+                        iou(boxes, item(entries[place]), boxes, item(entries[index * LANES + lane])) > threshold;
                     bits ^= u64::from(!suppresses) << lane;
                 }
                 hits = SimdMask::from_bitmask(simd, bits);
@@ -67,7 +68,8 @@ pub(super) fn peel<S: Simd, B: Boxes>(
         }
 
         let fallen = std::mem::replace(&mut left, best.count()) - left;
-        credit = (credit + fallen * GRID_COST_PER_BOX + GRID_COST_PER_KEPT).saturating_sub(blocks.len()).min(full_credit);
+        credit =
+            (credit + fallen * GRID_COST_PER_BOX + GRID_COST_PER_KEPT).saturating_sub(blocks.len()).min(full_credit);
         if left == 0 || kept.is_full() {
             return Peeled { left: 0, is_slow: false };
         } else if credit == 0 || left + LANES <= entries.len() / 2 {

@@ -1,12 +1,13 @@
 //! Drops the boxes that take no part, and gives each of the rest an entry that sorts by falling score.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use ocelli_core::Result;
 
 use super::boxes::Rows;
 use super::real::{Real, all_finite};
 use super::sort::{entry, item, same_key, sort};
 use crate::pool::Scratch;
+use crate::simd::dispatch;
 
 /// An image's candidates, as entries whose items are their indices.
 pub(super) struct Ranking {

@@ -1,9 +1,10 @@
 //! Sorts entries: a 32-bit key and a 32-bit item in one `u64`, so that equal keys sort by item.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use ocelli_core::Result;
 
 use crate::pool::Scratch;
+use crate::simd::dispatch;
 
 /// Fewer entries are compared instead. It is an estimate: about where the counters outnumber them three to one.
 const MIN_RADIX_LEN: usize = 64;

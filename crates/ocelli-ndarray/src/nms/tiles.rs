@@ -5,7 +5,7 @@
 //! problem of their own, which is solved after the tiles.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, mask32x8, u32x8};
+use fearless_simd::{mask32x8, u32x8};
 use ocelli_core::Result;
 
 use super::bounds::Bounds;
@@ -16,6 +16,7 @@ use super::groups::Groups;
 use super::reach::Reach;
 use super::real::{LANES, Mask, Real, Vector};
 use crate::pool::Scratch;
+use crate::simd::dispatch;
 
 /// The boxes in a tile, whose grid then fits the second-level cache.
 const TILE_LEN: usize = if cfg!(test) { 100 } else { 6000 };
@@ -101,10 +102,12 @@ impl<T: Real> Tiling<T> {
         };
         let centres = [0, 1].map(|axis| sorted(&|bounds| bounds[axis].midpoint(bounds[axis + 2])));
         let sizes = [0, 1].map(|axis| sorted(&|bounds| bounds[axis + 2] - bounds[axis]));
-        let spread = |axis: usize| (centres[axis][SAMPLE * 3 / 4] - centres[axis][SAMPLE / 4]) / sizes[axis][SAMPLE / 2];
+        let spread =
+            |axis: usize| (centres[axis][SAMPLE * 3 / 4] - centres[axis][SAMPLE / 4]) / sizes[axis][SAMPLE / 2];
         let columns = ((count as f64 * spread(0) / spread(1)).sqrt().round() as usize).clamp(1, count);
         let parts = [columns, count.div_ceil(columns)].map(|parts| parts.min(MAX_CUTS + 1));
-        let cuts = |axis: usize| (1..parts[axis]).map(|cut| T::rounded(centres[axis][cut * SAMPLE / parts[axis]])).collect();
+        let cuts =
+            |axis: usize| (1..parts[axis]).map(|cut| T::rounded(centres[axis][cut * SAMPLE / parts[axis]])).collect();
         Self { cuts: [cuts(0), cuts(1)], greatest: sizes.map(|sizes| T::rounded(sizes[SAMPLE - 1])) }
     }
 
