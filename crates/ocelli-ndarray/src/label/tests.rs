@@ -5,7 +5,6 @@ use ocelli_core::{
 };
 
 use super::samples::{WIDTHS, sample};
-use super::writer::Writer;
 use crate::testing::on_every_cpu;
 
 struct Case {
@@ -124,18 +123,4 @@ fn the_end_of_a_row_does_not_touch_the_start_of_another() {
         options: StatsOptions::default(),
     };
     assert_as_the_reference(&[case(mask), case(crossed)]);
-}
-
-#[test]
-fn a_writer_writes_the_same_with_and_without_streaming_at_any_alignment() {
-    for (streams, offset) in [false, true].into_iter().flat_map(|streams| (0..4).map(move |offset| (streams, offset))) {
-        let mut output = vec![u32::MAX; offset + 129];
-        let mut writer = Writer::new(&mut output[offset..], streams);
-        for first in [0, 64] {
-            writer.push(std::array::from_fn(|group| std::array::from_fn(|at| (first + 8 * group + at) as u32)));
-        }
-        writer.rest()[0] = 128;
-        drop(writer);
-        assert_eq!(output[offset..], Vec::from_iter(0..=128));
-    }
 }

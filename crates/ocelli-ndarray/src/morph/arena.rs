@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::chain::MAX_HALO;
 use super::plan::{Plan, Tap};
 use super::slot::{Format, Slot};
 
@@ -31,7 +32,7 @@ impl Rings {
     /// Lays out the lines of `plan` for groups of `group_rows`.
     pub fn new(plan: &Plan, slot: &Slot, group_rows: usize, Format { packing, lanes }: Format) -> Self {
         // No tap is shifted by more than a slot, so a spare one at each end keeps every load inside the arena.
-        let spare = slot.pitch.next_multiple_of(lanes) + lanes;
+        let spare = slot.pitch.next_multiple_of(lanes) + (1 + MAX_HALO) * lanes;
         let (group, mut end) = (group_rows * slot.pitch, spare);
         let ring = |history: usize| {
             let len = (history + group_rows).next_multiple_of(group_rows) * slot.pitch;

@@ -14,12 +14,14 @@ use super::stream::{Kernels, Stream};
 use super::sweep::{Sweep, cover};
 use super::vector::{load, load_up_to, store, window};
 use crate::pool;
-use crate::prefetch::prefetch_beyond;
+use crate::prefetch::prefetch_run;
 use crate::simd::dispatch;
 
 const WORD: usize = u64::BITS as usize;
 /// The vectors of a block. The other half of the registers is left for the shifts.
 const BLOCK: usize = 8;
+/// How far ahead to ask for a mask's bytes: packing is so quick that 2 KiB measured a quarter slower.
+const AHEAD: usize = 8192;
 
 /// Runs one pass over a mask of `bool` or of packed `u64`, and returns one of `C`.
 pub(super) fn apply<C: Cell>(stream: &Stream, spec: &MorphSpec, input: &HostData) -> Attempt<HostData> {
@@ -58,7 +60,7 @@ impl Cell for bool {
     fn write<S: Simd>(simd: S, words: &[u64], flip: u64, output: &mut [Self]) {
         let (whole, rest) = output.as_chunks_mut::<WORD>();
         for (cells, word) in whole.iter_mut().zip(words) {
-            prefetch_beyond(cells);
+            prefetch_run(cells, AHEAD, WORD);
             *cells = unpack(simd, word ^ flip);
         }
         if let Some(word) = words.get(whole.len()) {
@@ -140,7 +142,7 @@ fn load_rows(stream: &Stream, input: Mask<'_>, first: usize, flip: u64, outside:
             Mask::Bytes(bytes) => {
                 let bytes = &bytes[row * slot.len..];
                 for (word, bytes) in whole.iter_mut().zip(bytes.as_chunks::<WORD>().0) {
-                    prefetch_beyond(bytes);
+                    prefetch_run(bytes, AHEAD, WORD);
                     *word = pack(simd, bytes) ^ flip;
                 }
                 pack(simd, &bytes[whole.len() * WORD..])
@@ -199,17 +201,18 @@ impl<S: Simd> Sweep for Reduce<'_, S> {
     fn block<const N: usize>(&mut self, at: usize) {
         let (simd, from) = (self.simd, &self.arena[self.skip + at..]);
         let mut all = [S::u64s::splat(simd, u64::MAX); N];
-        for &tap in self.taps {
+        // In one loop, the two cases would share their `and`, which then could not fuse with the `or`.
+        for &tap in self.taps.iter().filter(|&tap| tap % WORD == 0) {
+            let block = window(from, tap / WORD, N * S::u64s::LEN);
+            for index in 0..N {
+                all[index] &= load::<S, S::u64s>(simd, block, index);
+            }
+        }
+        for &tap in self.taps.iter().filter(|&tap| tap % WORD != 0) {
             let (block, shift) = (window(from, tap / WORD, N * S::u64s::LEN + 1), (tap % WORD) as u32);
-            if shift == 0 {
-                for index in 0..N {
-                    all[index] &= load::<S, S::u64s>(simd, block, index);
-                }
-            } else {
-                for index in 0..N {
-                    let (low, high): (S::u64s, S::u64s) = (load(simd, block, index), load(simd, &block[1..], index));
-                    all[index] &= (low >> shift) | (high << (u64::BITS - shift));
-                }
+            for index in 0..N {
+                let (low, high): (S::u64s, S::u64s) = (load(simd, block, index), load(simd, &block[1..], index));
+                all[index] &= (low >> shift) | (high << (u64::BITS - shift));
             }
         }
         store(all, &mut self.arena[self.target + at..]);

@@ -6,11 +6,12 @@ use fearless_simd::prelude::*;
 use ocelli_core::backend::{Attempt, MorphSpec, Stop, match_dtype};
 use ocelli_core::{HostData, Result};
 
+use super::chain::Chain;
 use super::order::{Key, Order};
 use super::square::Square;
 use super::stream::{Kernels, Stream};
 use super::sweep::{Sweep, cover};
-use super::vector::{load, load_block, load_up_to, store, store_up_to, window};
+use super::vector::{load, load_block, load_up_to, slides, store, store_up_to, window};
 use crate::pool;
 use crate::prefetch::prefetch_beyond;
 use crate::simd::dispatch;
@@ -115,6 +116,13 @@ impl<K: Key> Keys<'_, K> {
     #[inline(always)]
     fn decode_rows<S: Simd>(&self, simd: S, arena: &[K], taps: &[usize], rows: Range<usize>, mut to: &mut [K]) {
         let (order, slot, len) = (self.order, &self.stream.slot, self.stream.slot.len);
+        if slides::<S>() && !self.stream.plan.links.is_empty() {
+            let chain = Chain::new(simd, order, arena, taps, &self.stream.plan.links, slot.channels);
+            for row in rows {
+                chain.write_row(row * slot.pitch + slot.margin, to.split_off_mut(..len).expect("the rows fit"));
+            }
+            return;
+        }
         for row in rows {
             let from = &arena[row * slot.pitch + slot.margin..];
             if len < K::Native::<S>::LEN {

@@ -1,13 +1,16 @@
 //! Erosion and dilation, as one running minimum over a stream of rows.
 //!
 //! [`plan`] breaks a footprint into a few steps, each the minimum of some shifted rows. [`stream`] feeds the padded
-//! image through them, and the [`arena`] keeps only the rows that a later step will read. [`keys`] and [`bits`] are the vector loops,
-//! for numbers and for masks. Both reverse the order on the way in for a dilation, so only the minimum is ever taken.
+//! image through them, and the [`arena`] keeps only the rows that a later step will read. [`keys`] and [`bits`] are the
+//! vector loops, for numbers and for masks. Both reverse the order on the way in for a dilation, so only the minimum is
+//! ever taken.
 //!
-//! Rectangles are bound by loads and stores and not by comparisons, so [`square`] and [`mod@column`] take shorter ways.
+//! The time goes into loads and stores, and not into comparisons. So a rectangle's [`mod@column`] is taken on the way
+//! in, a [`chain`] of the last steps stays in registers, and the 3x3 [`square`] bypasses the stream.
 
 mod arena;
 mod bits;
+mod chain;
 mod column;
 mod keys;
 mod order;

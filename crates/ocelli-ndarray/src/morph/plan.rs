@@ -9,12 +9,14 @@
 //!   `w / 2` takes two taps, whatever the accumulator holds. This is the transpose of Urbach and Wilkinson's
 //!   "Efficient 2-D grayscale morphological transformations with arbitrary flat structuring elements" (2008): as many
 //!   comparisons, but one row of state where they keep a table for each width and row.
+//!
+//! Where vectors can slide against each other, the last widths are [`Link`]s, whose accumulator stays in registers.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
-/// What storing a row and starting a step cost, in taps. From 1 to 5 measured alike.
-const STEP_COST: usize = 3;
+/// What storing a table's row costs, in taps. It is little, because a table's own taps are aligned and recent.
+const STEP_COST: usize = 1;
 /// The most taps with which one step lengthens a run. From 4 to 8 measured alike.
 const MAX_RADIX: usize = 6;
 /// Up to this many taps, one step is cheaper than two with a store between them.
@@ -45,13 +47,29 @@ pub(super) struct Step {
     pub taps: Range<usize>,
 }
 
+/// Widens the last step's result: each pixel takes the minimum with the one `slide` to its left, and with some taps.
+#[derive(Debug)]
+pub(super) struct Link {
+    pub slide: usize,
+    pub taps: usize,
+}
+
+/// How many pixels one link can slide, and all links together.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slides {
+    pub each: usize,
+    pub total: usize,
+}
+
 /// The steps that give the minimum over some terms.
 #[derive(Debug)]
 pub(super) struct Plan {
     pub taps: Vec<Tap>,
-    /// First the tables, which need every input row; then the rest. The last step yields the result.
+    /// First the tables, which need every input row; then the rest. The last step and the links yield the result.
     pub steps: Vec<Step>,
     pub tables: usize,
+    /// Their taps follow the last step's.
+    pub links: Vec<Link>,
 }
 
 /// The distance from one term of a run to the next.
@@ -69,13 +87,15 @@ impl Tap {
 
 impl Plan {
     /// Plans `terms` on line 0, of which there is at least one. A plane has `plane_rows` rows.
-    pub fn new(mut terms: Vec<Term>, plane_rows: usize) -> Self {
-        let mut plan = Self { taps: Vec::with_capacity(2 * terms.len() + 16), steps: Vec::new(), tables: 0 };
+    pub fn new(mut terms: Vec<Term>, plane_rows: usize, slides: Slides) -> Self {
+        let taps = Vec::with_capacity(2 * terms.len() + 16);
+        let mut plan = Self { taps, steps: Vec::new(), tables: 0, links: Vec::new() };
         terms.sort_unstable();
         while let Some((line, interval, radix)) = best_table(&terms, plane_rows) {
             terms = plan.add_table(&terms, line, interval, radix);
         }
-        plan.add_widening(&terms);
+        let (width, rest) = plan.add_widening(&terms, slides.total + 1);
+        plan.add_links(rest, width, slides.each);
         plan
     }
 
@@ -112,15 +132,21 @@ impl Plan {
         rewritten
     }
 
+    /// Takes terms until the width is at most `last_width`. Returns that width, and the other terms.
+    ///
     /// Invariant: the terms taken so far equal the minimum of `width` neighbours in the accumulator, from `origin` on.
-    fn add_widening(&mut self, mut terms: &[Term]) {
+    /// After the last step, those neighbours end at the output's own pixel.
+    fn add_widening<'a>(&mut self, mut terms: &'a [Term], last_width: usize) -> (usize, &'a [Term]) {
         let (mut width, mut origin) = (0, 0);
-        while width != 1 {
+        while !(1..=last_width).contains(&width) {
             let wanted = terms.first().map_or(1, |term| term.width.0);
-            let next_width = if width == 0 { wanted } else { narrower(width, wanted) };
+            let next_width = if width == 0 { wanted } else { narrower(width, wanted.max(last_width)) };
             let (joining, rest) = terms.split_at(terms.partition_point(|term| term.width.0 == next_width));
             // Taking a joining term's origin leaves its tap unshifted, and so its loads aligned.
-            let next_origin = if next_width == 1 { 0 } else { joining.first().map_or(origin, |term| term.tap.shift) };
+            let next_origin = match next_width <= last_width {
+                true => 1 - next_width as isize,
+                false => joining.first().map_or(origin, |term| term.tap.shift),
+            };
 
             let [line, previous] = [0, 1].map(|turn| self.tables + 1 + (self.steps.len() + turn) % 2);
             let widened = (0..width.div_ceil(next_width)).map(|index| {
@@ -130,6 +156,20 @@ impl Plan {
             let taps = widened.chain(joining.iter().map(|term| term.tap));
             self.add_step(line, taps.map(|tap| Tap { shift: tap.shift - next_origin, ..tap }));
             (width, origin, terms) = (next_width, next_origin, rest);
+        }
+        (width, terms)
+    }
+
+    fn add_links(&mut self, mut terms: &[Term], mut width: usize, max_slide: usize) {
+        while width > 1 {
+            let wanted = terms.first().map_or(1, |term| term.width.0);
+            let slide = (width - wanted).min(width / 2).min(max_slide);
+            width -= slide;
+            let taps = terms.partition_point(|term| term.width.0 == width);
+            let right_end = |term: &Term| Tap { shift: term.tap.shift + width as isize - 1, ..term.tap };
+            self.taps.extend(terms[..taps].iter().map(right_end));
+            self.links.push(Link { slide, taps });
+            terms = &terms[taps..];
         }
     }
 }
@@ -196,7 +236,7 @@ mod tests {
 
     fn taps(chords: impl Iterator<Item = (usize, isize, usize)>) -> usize {
         let term = |(back, shift, width)| Term { width: Reverse(width), tap: Tap { line: 0, back, shift } };
-        Plan::new(chords.map(term).collect(), 10_000).taps.len()
+        Plan::new(chords.map(term).collect(), 10_000, Slides::default()).taps.len()
     }
 
     #[test]

@@ -35,9 +35,10 @@ impl Slot {
         let len = width * channels;
         let is_long = len / packing >= ALIGNED_ROW_VECTORS * lanes;
         let margin = (left * channels).div_ceil(packing).next_multiple_of(if is_long { lanes } else { 1 });
-        // Packed rows are loaded word by word.
-        let unit = if is_long || packing == 1 { lanes } else { 1 };
         let rest = (len + right * channels).div_ceil(packing);
+        // Packed rows are loaded word by word, so they fill whole vectors only if that adds little.
+        let is_cheap = (margin + rest).wrapping_neg() % lanes * ALIGNED_ROW_VECTORS <= margin + rest;
+        let unit = if packing == 1 || is_cheap { lanes } else { 1 };
         let pitch = (margin + rest.max(unit)).next_multiple_of(unit);
 
         let position = |x: isize| (margin * packing).wrapping_add_signed(x * channels as isize);

@@ -1,7 +1,7 @@
 //! The centred 3x3 square on numbers, straight from the image to the result.
 //!
 //! With so few taps, the stream's own loads and stores would be most of the work. Here four rows are made from six
-//! in registers, for 4.5 loads and one store per vector.
+//! in registers, for one store per vector, and 1.5 loads where vectors can slide, or else 4.5.
 
 use std::array::from_fn;
 
@@ -10,7 +10,7 @@ use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
 use super::order::{Key, Order};
-use super::vector::{load, store, vector_bytes};
+use super::vector::{Slide, load, slides, store, vector_bytes};
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
@@ -38,6 +38,7 @@ impl<'a> Square<'a> {
         let suits = chords == [-1, 0, 1].map(|y| Chord { z: 0, y, x: -1, width: 3 })
             && dtype != DType::Bool
             && height >= ROWS
+            && crate::knob(3) == 0
             && width.saturating_sub(2) * channels * dtype.size() >= vector_bytes(cpu.level());
         suits.then_some(Self { cpu, height, width, channels, border })
     }
@@ -110,12 +111,22 @@ fn fill_interior<S: Simd, K: Key>(
     let sources = [a, &b[..len], &c[..len], &d[..len], &e[..len], &f[..len]];
     let [a, b, c, d] = targets;
     let mut targets = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
-    let last = len - 2 * step - lanes;
-    for at in (0..last + lanes).step_by(lanes) {
+    let (last, mut done) = (len - 2 * step - lanes, 0);
+
+    if slides::<S>() && 2 * step <= lanes {
+        let [near, far] = [Slide::new(simd, step), Slide::new(simd, 2 * step)];
+        let mut here = down::<S, K>(keys(simd, order, &sources, 0));
+        while done + 2 * lanes <= len {
+            let next = down::<S, K>(keys(simd, order, &sources, done + lanes));
+            for row in 0..ROWS {
+                here[row] = here[row].min(near.of(here[row], next[row])).min(far.of(here[row], next[row]));
+            }
+            write::<S, K>(order, here, sources[ROWS + 1], &mut targets, done + step);
+            (here, done) = (next, done + lanes);
+        }
+    }
+    for at in (done..last + lanes).step_by(lanes) {
         let at = at.min(last);
-        // The next group's rows, in the order in which they lie.
-        prefetch_run(sources[ROWS + 1], len + ROWS * at, ROWS * lanes);
-        prefetch_run(targets[ROWS - 1], len + ROWS * at, ROWS * lanes);
         let mut across = [K::Native::<S>::splat(simd, K::ZERO); ROWS + 2];
         for (across, row) in across.iter_mut().zip(&sources) {
             let neighbours =
@@ -123,11 +134,41 @@ fn fill_interior<S: Simd, K: Key>(
             let [left, middle, right] = order.encode::<S, _>(neighbours);
             *across = left.min(middle).min(right);
         }
-        let [a, b, c, d, e, f] = across;
-        let (upper, lower) = (b.min(c), d.min(e));
-        let minima = order.decode::<S, _>([upper.min(a), upper.min(d), lower.min(c), lower.min(f)]);
-        for (target, least) in targets.iter_mut().zip(minima) {
-            store([least], &mut target[at + step..]);
-        }
+        write::<S, K>(order, down::<S, K>(across), sources[ROWS + 1], &mut targets, at + step);
+    }
+}
+
+/// A vector of keys from each row.
+#[inline(always)]
+fn keys<S: Simd, K: Key>(simd: S, order: Order<K>, rows: &[&[K]; ROWS + 2], at: usize) -> [K::Native<S>; ROWS + 2] {
+    let mut vectors = [K::Native::<S>::splat(simd, K::ZERO); ROWS + 2];
+    for index in 0..ROWS + 2 {
+        vectors[index] = load(simd, &rows[index][at..], 0);
+    }
+    order.encode::<S, _>(vectors)
+}
+
+/// The minimum of each three successive rows.
+#[inline(always)]
+fn down<S: Simd, K: Key>([a, b, c, d, e, f]: [K::Native<S>; ROWS + 2]) -> [K::Native<S>; ROWS] {
+    let (upper, lower) = (b.min(c), d.min(e));
+    [upper.min(a), upper.min(d), lower.min(c), lower.min(f)]
+}
+
+/// Stores a vector in each row, and asks for as much of the next group's rows, in the order in which they lie.
+#[inline(always)]
+fn write<S: Simd, K: Key>(
+    order: Order<K>,
+    minima: [K::Native<S>; ROWS],
+    last_source: &[K],
+    targets: &mut [&mut [K]; ROWS],
+    at: usize,
+) {
+    let (ahead, size) = (last_source.len() + ROWS * at, ROWS * K::Native::<S>::LEN);
+    prefetch_run(last_source, ahead, size);
+    prefetch_run(targets[ROWS - 1], ahead, size);
+    let minima = order.decode::<S, _>(minima);
+    for row in 0..ROWS {
+        store([minima[row]], &mut targets[row][at..]);
     }
 }

@@ -15,7 +15,8 @@ use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
 use super::arena::{Cursors, Rings};
-use super::column::{self, Column};
+use super::chain;
+use super::column::Column;
 use super::plan::{Plan, Step, Tap, Term};
 use super::slot::{Format, Slot};
 use super::vector::vector_bytes;
@@ -47,7 +48,7 @@ pub(super) trait Kernels: Sync {
     /// Writes the minimum of the taps to `target`.
     fn reduce(&self, arena: &mut [Self::Word], taps: &[usize], target: Range<usize>);
 
-    /// Writes the minimum of the taps, for `rows` of their group, to the start of `output`.
+    /// Finishes the last step and the links, whose taps are given, for `rows` of their group, to the start of `output`.
     ///
     /// It may spoil the rest of `output`, and the group of slots at `spare`.
     fn store(
@@ -90,13 +91,13 @@ pub(super) struct Stream {
     pub slot: Slot,
     /// The part of the footprint that is applied on the way in, and that the plan therefore lacks.
     pub column: Option<Column>,
+    pub plan: Plan,
     /// The rows of all planes of all images.
     pub rows: usize,
     threads: usize,
     depth: Axis,
     height: Axis,
     border: Border,
-    plan: Plan,
     rings: Rings,
     group_rows: usize,
 }
@@ -116,17 +117,19 @@ impl Stream {
             let back = depth.last.abs_diff(chord.z) * height.padded() + height.last.abs_diff(chord.y);
             Term { width: Reverse(chord.width), tap: Tap { line: 0, back, shift: chord.x } }
         };
-        let plan = Plan::new(chords.iter().map(term).collect(), height.padded());
+        let slides = chain::limits(cpu.level(), dtype, width, channels);
+        let plan = Plan::new(chords.iter().map(term).collect(), height.padded(), slides);
 
         let (word_bytes, packing) = if dtype == DType::Bool { (8, 64) } else { (dtype.size(), 1) };
         let format = Format { packing, lanes: vector_bytes(cpu.level()) / word_bytes };
         let slot = Slot::new(width, channels, [left, right].map(isize::unsigned_abs), border, format);
         let group_rows = (GROUP_BYTES / (slot.pitch * word_bytes)).min(images * depth.padded() * height.padded());
         let group_rows =
-            group_rows.max(format.lanes.div_ceil(slot.pitch)).next_multiple_of(column.map_or(1, |_| column::ROWS));
+            group_rows.max(format.lanes.div_ceil(slot.pitch)).next_multiple_of(column.map_or(1, Column::rows));
         let rings = Rings::new(&plan, &slot, group_rows, format);
 
-        let row_work = slot.pitch * word_bytes * plan.taps.len() + slot.len * dtype.size() * TRANSFER_TAPS;
+        let taps = plan.taps.len() + plan.links.len() + column.map_or(0, Column::taps);
+        let row_work = slot.pitch * word_bytes * taps + slot.len * dtype.size() * TRANSFER_TAPS;
         let threads = cpu.threads(rows.saturating_mul(row_work), GRAIN);
         Self { level: cpu.level(), slot, column, rows, threads, depth, height, border, plan, rings, group_rows }
     }
@@ -172,7 +175,7 @@ impl Stream {
             }
             while due < first + count {
                 let ready = (first + count - due).min(plane_end - row);
-                let (taps, rows) = (&cursors.taps[last.taps.clone()], due - first..due - first + ready);
+                let (taps, rows) = (&cursors.taps[last.taps.start..], due - first..due - first + ready);
                 kernels.store(arena, taps, cursors.heads[last.line], rows, output);
                 output = &mut output[ready * row_len..];
                 (row, due) = (row + ready, due + ready);

@@ -151,7 +151,7 @@ fn the_centred_square_agrees_around_the_least_width_that_takes_its_own_way() {
     let mut rng = Rng::with_seed(5);
     let case = |index: usize| {
         let (dtype, channels) = (DType::ALL[1 + index % 12], rng.usize(1..4));
-        let width = ((16 << rng.u8(..3)) / dtype.size()).div_ceil(channels) + rng.usize(1..5);
+        let width = ((16 << rng.u8(..5)) / dtype.size()).div_ceil(channels) + rng.usize(1..5);
         let shape = [rng.usize(1..3), 1, rng.usize(3..10), width, channels];
         let case = Case::random(&mut rng, dtype, shape, [1, 3, 3], &[true; 9]);
         Case { options: case.options.anchor([0, 1, 1]), ..case }
@@ -167,7 +167,24 @@ fn rectangles_agree_around_the_heights_and_the_width_that_read_the_image_directl
         let shape = [rng.usize(1..3), 1, rng.usize(1..height + 20), 128 / dtype.size() + rng.usize(..3), 2];
         Case::random(&mut rng, dtype, shape, size, &cells(size, |_| true))
     };
-    assert_all_agree(&[6, 7, 7, 7, 8, 8, 9, 10, 15, 16, 40, 41].map(case));
+    assert_all_agree(&[2, 3, 3, 4, 5, 6, 7, 7, 8, 9, 15, 16, 64, 65].map(case));
+}
+
+#[test]
+fn elements_agree_around_the_widths_and_row_lengths_of_every_halo_and_block() {
+    let mut rng = Rng::with_seed(7);
+    let case = |index: usize| {
+        let (dtype, channels) = ([DType::U8, DType::F16, DType::I32, DType::F64][index % 4], rng.usize(1..10));
+        let pixel = channels * dtype.size();
+        let width = (64 * [1, 1, 2, 3, 5][index % 5] / pixel + rng.usize(..3)).max(2);
+        let size @ [_, height, _] = [1, rng.usize(1..4), width];
+        let chords: Vec<_> =
+            (0..height).map(|_| rng.usize(..width.div_ceil(2))..rng.usize(width / 2..width) + 1).collect();
+        let cells = cells(size, |[_, y, x]| y == 0 || chords[y].contains(&x));
+        let shape = [1, 1, 2, rng.usize(240..1400) / pixel + 1, channels];
+        Case::random(&mut rng, dtype, shape, size, &cells)
+    };
+    assert_all_agree(&(0..40).map(case).collect::<Vec<_>>());
 }
 
 #[test]

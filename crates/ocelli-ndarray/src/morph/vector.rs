@@ -1,4 +1,4 @@
-//! Loads and stores blocks of vectors.
+//! Loads, stores and slides blocks of vectors.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -11,6 +11,32 @@ pub(super) fn vector_bytes(level: Level) -> usize {
         S::u8s::LEN
     }
     dispatch!(level, simd => bytes(simd))
+}
+
+/// The size of the vectors that have a [`Slide`] which is cheaper than a load: those of AVX-512.
+pub(super) const SLIDING_BYTES: usize = 64;
+
+/// Whether to slide vectors. It is a constant, so such loops are not compiled for the other instruction sets.
+#[inline(always)]
+pub(super) fn slides<S: Simd>() -> bool {
+    S::u8s::LEN == SLIDING_BYTES
+}
+
+/// Takes a vector out of two successive ones.
+#[derive(Clone, Copy)]
+pub(super) struct Slide<S: Simd, V: SimdBase<S>>(V::ByteVector);
+
+impl<S: Simd, V: SimdBase<S>> Slide<S, V> {
+    /// The vector that begins `start` elements into the first. That is at most all of them.
+    #[inline(always)]
+    pub fn new(simd: S, start: usize) -> Self {
+        Self(V::ByteVector::from_fn(simd, |byte| byte as u8) + (start * size_of::<V::Element>()) as u8)
+    }
+
+    #[inline(always)]
+    pub fn of(self, first: V, second: V) -> V {
+        first.concat_swizzle_dyn(second, self.0)
+    }
 }
 
 /// `values[start..start + size]`, which takes fewer instructions than slicing twice.
