@@ -1,8 +1,16 @@
 //! Runs a few jobs side by side, one for each thread that `Cpu::threads` grants.
 
+use std::iter::repeat_with;
+use std::mem::take;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use ocelli_core::Result;
+
+/// How long the caller stays awake for the other threads: a few times what falling asleep and waking would cost.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// Fills the part of an output that begins at the given index.
 pub(crate) type Fill<'a, T> = dyn Fn(usize, &mut [T]) -> Result<()> + Sync + 'a;
@@ -41,17 +49,32 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Runs `count` jobs, and returns the error of the earliest that fails.
 ///
-/// The first runs on the calling thread, so a lone one wakes nobody. This is not generic, so that rayon's machinery is
-/// compiled once and not for every kernel and dtype.
+/// The calling thread works too, so a lone job wakes nobody, and it takes the jobs of threads that wake late. This is
+/// not generic, so that rayon's machinery is compiled once and not for every kernel and dtype.
 fn side_by_side(count: usize, job: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
     if count < 2 {
         return (0..count).try_for_each(job);
     }
-    let mut results = vec![Ok(()); count];
+    let (results, next, helping) = (Mutex::new(vec![Ok(()); count]), AtomicUsize::new(1), AtomicUsize::new(count - 1));
+    let run = |index: usize| {
+        let result = job(index);
+        lock(&results)[index] = result;
+    };
+    let run_others = || repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < count).for_each(run);
     rayon::in_place_scope(|scope| {
-        let (first, others) = results.split_first_mut().expect("there are two jobs");
-        others.iter_mut().zip(1..).for_each(|(result, index)| scope.spawn(move |_| *result = job(index)));
-        *first = job(0);
+        for _ in 1..count {
+            scope.spawn(|_| {
+                run_others();
+                helping.fetch_sub(1, Relaxed);
+            });
+        }
+        run(0);
+        run_others();
+        // The scope would put a thread outside the pool to sleep at once.
+        let start = Instant::now();
+        while rayon::current_thread_index().is_none() && helping.load(Relaxed) > 0 && start.elapsed() < PATIENCE {
+            std::thread::yield_now();
+        }
     });
-    results.into_iter().collect()
+    take(&mut *lock(&results)).into_iter().collect()
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{prelude::*, u8x32, u32x4, u32x8};
+use fearless_simd::{mask32x16, prelude::*, u8x32, u32x4, u32x8, u32x16};
 use fearless_simd_macros::simd;
 
 use super::forest::SPARE;
@@ -112,7 +112,10 @@ fn paint_piece<S: Simd, const MASK: bool>(
     for at in set_bits(!mixed & ((1 << words.len()) - 1)) {
         prefetch_run(words.as_flattened(), ahead, WORD);
         ahead += WORD;
-        words[at] = [labels[ranks[at] as usize + (starts[at] & 1) as usize] & filled[at] as u32; WORD];
+        let label = S::u32s::splat(simd, labels[ranks[at] as usize + (starts[at] & 1) as usize] & filled[at] as u32);
+        for values in words[at].chunks_exact_mut(S::u32s::LEN) {
+            label.store_slice(values);
+        }
     }
     for at in set_bits(mixed) {
         prefetch_run(words.as_flattened(), ahead, WORD);
@@ -142,12 +145,31 @@ impl<'a> Word<'a> {
     /// Writes the groups that hold the first `len` elements.
     #[inline(always)]
     fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, output: &mut [u32; WORD]) {
+        if S::u32s::LEN == 2 * GROUP {
+            for (pair, values) in output.as_chunks_mut().0.iter_mut().enumerate() {
+                if pair * 2 * GROUP >= len {
+                    break;
+                }
+                *values = *self.two_groups(simd, pair * 2 * GROUP);
+            }
+            return;
+        }
         for (group, values) in output.as_chunks_mut().0.iter_mut().enumerate() {
             if group * GROUP >= len {
                 break;
             }
             *values = *self.group::<S, MASK>(simd, group);
         }
+    }
+
+    /// The 16 elements from `bit` on. Vectors this wide can count bits, and so need no table.
+    #[inline(always)]
+    fn two_groups<S: Simd>(&self, simd: S, bit: usize) -> u32x16<S> {
+        let labels = &self.labels[(self.lasts << 1 << (WORD - 1 - bit)).count_ones() as usize..];
+        let runs = (u32x16::from_fn(simd, |lane| (1 << lane) - 1) & (self.lasts >> bit) as u32).count_ones();
+        let bytes = runs * u32::from_ne_bytes([4; 4]) + u32::from_ne_bytes([0, 1, 2, 3]);
+        let values = u32x16::from_slice(simd, &labels[..2 * GROUP]).swizzle_dyn(bytes.to_bytes());
+        mask32x16::from_bitmask(simd, self.filled >> bit).select(values, u32x16::splat(simd, 0))
     }
 
     #[inline(always)]
