@@ -64,9 +64,7 @@ fn measure(session: &Session, peers: &[Peer], name: &'static str, task: &Task) -
     let ours = contenders[0].answer()?;
     ensure!(!ours.values.is_empty(), "Ocelli found nothing");
     for ((contender, &time), owner) in contenders.iter_mut().zip(&times).skip(2).zip(owners) {
-        if let Err(error) = contender.answer()?.check(&ours, task) {
-            eprintln!("DIFFERS {name} {} {error}", peers[owner].name);
-        } // TEMP
+        contender.answer()?.check(&ours, task).with_context(|| format!("{} differs", peers[owner].name))?;
         cells[owner] = Cell::Seconds(cells[owner].seconds().map_or(time, |other| time.min(other)));
     }
     Ok(Row { name, ours: times[0], copy: times[1], peers: cells })

@@ -76,11 +76,13 @@ impl<S: Simd, T: Real> Bounds<S, T> {
     }
 
     /// The IoU, each step rounded once. For boxes that do not fill their bounds, it is an upper bound on theirs.
+    ///
+    /// For boxes that are apart it may be negative or NaN in place of 0, which is above no threshold either.
     #[inline(always)]
     pub fn iou(&self, other: &Self, fill_bounds: bool) -> Vector<S, T> {
         let width = self.high[0].min(other.high[0]) - self.low[0].max(other.low[0]);
         let height = self.high[1].min(other.high[1]) - self.low[1].max(other.low[1]);
-        let mut shared = width.max(T::ZERO) * height.max(T::ZERO);
+        let mut shared = width.max(T::ZERO) * height;
         if !fill_bounds {
             shared = shared.min(self.area).min(other.area);
         }

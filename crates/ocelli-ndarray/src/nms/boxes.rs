@@ -8,6 +8,7 @@ use super::bounds::Bounds;
 use super::real::{LANES, Real, Vector};
 use crate::cpu::{Cpu, Input};
 use crate::dense::{axis_from_end, copy};
+use crate::prefetch::prefetch;
 
 /// Rows that lie further apart have a cache line each, so that packing them pays.
 const MAX_STRIDE: isize = 16;
@@ -74,6 +75,9 @@ pub(super) trait Boxes: Sync {
 
     /// A box with a coordinate that is not finite comes out inert.
     fn bounds<S: Simd>(&self, simd: S, indices: [usize; LANES]) -> Bounds<S, Self::Real>;
+
+    /// Hints that a box will soon be used.
+    fn prefetch(&self, index: usize);
 }
 
 pub(super) struct Upright<'a, T> {
@@ -100,6 +104,11 @@ impl<T: Real> Boxes for Upright<'_, T> {
             _ => ([a.min(c), b.min(d)], [a.max(c), b.max(d)]),
         };
         Bounds { low, high, area: (high[0] - low[0]) * (high[1] - low[1]) }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        prefetch(self.rows.values, (index * self.rows.stride) as isize);
     }
 }
 

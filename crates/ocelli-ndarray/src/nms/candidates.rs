@@ -14,6 +14,11 @@ use crate::simd::dispatch;
 /// The key of a box that is decided, and of a lane without a box. No score has it.
 pub(super) const GONE: u32 = u32::MAX;
 
+/// How many blocks ahead boxes are asked for.
+const AHEAD: usize = 8;
+/// The boxes that fit the second-level cache.
+const CACHED_BOXES: usize = 20_000;
+
 /// The bounds and keys of some entries, each at its entry's place. The last box fills up the last block.
 pub(super) struct Candidates<T: Real> {
     blocks: Scratch<Block<T>>,
@@ -43,7 +48,11 @@ impl<T: Real> Candidates<T> {
     fn fill<S: Simd, B: Boxes<Real = T>>(&mut self, simd: S, boxes: &B, entries: &[u64]) {
         let (whole, rest) = entries.as_chunks::<LANES>();
         let last = rest.last().map(|last| std::array::from_fn(|lane| *rest.get(lane).unwrap_or(last)));
+        // The boxes of one tile or class lie far apart, if there are many.
+        let is_scattered = entries.last().is_some_and(|&last| item(last) > CACHED_BOXES);
+        let mut later = whole.get(AHEAD..).filter(|_| is_scattered).unwrap_or_default().iter();
         for ((entries, block), keys) in whole.iter().chain(&last).zip(&mut *self.blocks).zip(&mut *self.keys) {
+            later.next().into_iter().flatten().for_each(|&entry| boxes.prefetch(item(entry)));
             let mut indices = [0; LANES];
             for lane in 0..LANES {
                 (keys[lane], indices[lane]) = (key(entries[lane]), item(entries[lane]));

@@ -15,8 +15,8 @@ use super::reach::Reach;
 use super::real::{LANES, Real, Vector};
 
 /// A cell's width and height, in reaches of its layer's mean box. Each row of a search costs a branch miss.
-const CELL_WIDTH: f64 = 1.0;
-const CELL_HEIGHT: f64 = 4.0;
+const CELL_WIDTH: f64 = 0.5;
+const CELL_HEIGHT: f64 = 3.0;
 /// The boxes for each cell of a ring, at most.
 const LOAD: usize = 2;
 /// How many times a layer's sizes may differ, if a box suppresses only those near its own centre.

@@ -12,6 +12,7 @@ use super::bounds::{Block, Bounds};
 use super::boxes::{Boxes, Rows, TrueIou};
 use super::real::{LANES, Real, all_finite};
 use crate::pool::Scratch;
+use crate::prefetch::prefetch;
 
 /// `[cx, cy, w / 2, h / 2, cos, sin]`.
 type Turned = [f64; 6];
@@ -43,6 +44,11 @@ impl Boxes for Rotated {
             block.set(lane, upright_bounds(&self.0[index]));
         }
         block.load(simd)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        prefetch(&self.0, index as isize);
     }
 }
 

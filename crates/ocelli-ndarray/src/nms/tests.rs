@@ -130,7 +130,7 @@ fn batches_with_classes_filters_and_limits_agree_around_the_block_boundaries() {
 }
 
 #[test]
-fn crowds_that_need_the_tree_agree_at_any_threshold_and_mix_of_sizes() {
+fn crowds_that_need_grids_and_tiles_agree_at_any_threshold_and_mix_of_sizes() {
     let mut rng = Rng::with_seed(2);
     let case = |(format, dtype, threshold, octaves)| {
         let boxes = scene(&mut rng, 900, 200, 1500.0, octaves);
@@ -151,7 +151,7 @@ fn crowds_that_need_the_tree_agree_at_any_threshold_and_mix_of_sizes() {
 }
 
 #[test]
-fn the_tree_loses_no_pair_to_rounding_overflow_or_outliers() {
+fn the_grid_loses_no_pair_to_rounding_overflow_or_outliers() {
     let mut rng = Rng::with_seed(3);
     let changes: [fn(usize, Centred) -> Centred; 4] = [
         // Subnormal areas; areas that overflow; sides of a few ulps; a few boxes very far away.
@@ -182,7 +182,7 @@ fn a_box_suppresses_the_farthest_centre_that_its_threshold_allows() {
 }
 
 #[test]
-fn a_deep_tree_keeps_one_box_of_each_pile() {
+fn a_large_scene_keeps_one_box_of_each_pile() {
     let (piles, len) = (10_000, 20_000);
     let corners = |index: usize| {
         let (x, y) = ((index % piles % 97 * 5) as f32, (index % piles / 97 * 5) as f32);
