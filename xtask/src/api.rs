@@ -64,7 +64,7 @@ fn listings(sh: &Shell) -> Result<Vec<(String, String)>> {
         .env(AS_RUSTDOC, "1")
         .env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")
         .run()?;
-    let target = sh.current_dir().join(sh.var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()));
+    let target = crate::target_dir(sh);
     let json = |name: &str| target.join("doc").join(name.replace('-', "_")).with_extension("json");
     CRATES.iter().map(|name| Ok((format!("api/{name}.txt"), listing(json(name))?))).collect()
 }

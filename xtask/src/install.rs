@@ -11,15 +11,6 @@ use crate::target_dir;
 /// How the names of the crates for GPUs start.
 const GPU_CRATES: [&str; 7] = ["ash", "cubecl", "cudarc", "ocelli-cubecl", "ocelli-cuda", "ocelli-wgpu", "wgpu"];
 
-/// Runs the README's function on the photograph that it is written for, whose pixels end a PGM file.
-const MAIN: &str = r#"
-fn main() -> Result<()> {
-    let file = std::fs::read("../coins.pgm").unwrap();
-    let photo = Tensor::from_slice(&file[file.len() - 303 * 384..], [303, 384], &ocelli::cpu()?)?;
-    println!("{} coins", coin_areas(&photo)?.len());
-    Ok(())
-}"#;
-
 /// An empty folder for a user's work, with a shell in it.
 struct User {
     sh: Shell,
@@ -101,12 +92,14 @@ impl User {
         command.context("the command has no package")
     }
 
-    /// Installs the command from `source`, and has it convert the README's photograph.
+    /// Installs the command from `source`, and has it label the README's photograph.
     fn install_command(&self, source: &[&str]) -> Result<()> {
         let (sh, photo) = (&self.sh, self.checkout.join("crates/ocelli/assets/coins.png"));
         cmd!(sh, "cargo install --debug --root . {source...}").run()?;
         let ocelli = sh.current_dir().join("bin/ocelli");
-        Ok(cmd!(sh, "{ocelli} morph erode {photo} --kernel rect:1x1 -o coins.pgm").run()?)
+        cmd!(sh, "{ocelli} label {photo} --threshold otsu --overlay found.png").run()?;
+        ensure!(sh.path_exists("found.png"), "the command wrote no overlay");
+        Ok(())
     }
 
     /// Makes a crate of the README's code, with `ocelli = {dependency}`.
@@ -116,14 +109,14 @@ impl User {
         cmd!(sh, "cargo new --quiet --vcs none coins").run()?;
         sh.change_dir("coins");
         sh.write_file("Cargo.toml", format!("{}ocelli = {dependency}\n", sh.read_file("Cargo.toml")?))?;
-        Ok(sh.write_file("src/main.rs", [code.context("the README has no Rust code")?, MAIN].concat())?)
+        Ok(sh.write_file("src/main.rs", code.context("the README has no Rust code")?)?)
     }
 
     fn run_readme(&self, dependency: &str) -> Result<()> {
         let sh = &self.sh;
         self.enter_new_crate(dependency)?;
         let output = cmd!(sh, "cargo run").read()?;
-        ensure!(output == "24 coins", "the README's code printed {output:?}");
+        ensure!(output == "[900, 900]", "the README's code printed {output:?}");
         ensure_no_gpu_crate(sh, "coins")
     }
 }

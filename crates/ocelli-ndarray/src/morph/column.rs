@@ -113,7 +113,7 @@ fn least_of_windows<S: Simd, K: Key, const ROWS: usize>(
     let upper: [&[K]; ROWS] = from_fn(|row| &sources[row][..len]);
     let lower: [&[K]; ROWS] = from_fn(|row| &sources[sources.len() - ROWS + row][..len]);
     let mut slots = slots.chunks_exact_mut(slot.pitch);
-    let mut targets: [&mut [K]; ROWS] = from_fn(|_| slots.next().map_or(&mut [][..], |row| &mut row[slot.margin..]));
+    let targets: [&mut [K]; ROWS] = from_fn(|_| slots.next().map_or(&mut [][..], |row| &mut row[slot.margin..]));
     let neutral = [K::Native::<S>::splat(simd, Order::<K>::last()); VECTORS];
     for at in (0..len).step_by(size) {
         let at = at.min(len - size);

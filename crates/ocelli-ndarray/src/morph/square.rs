@@ -38,7 +38,6 @@ impl<'a> Square<'a> {
         let suits = chords == [-1, 0, 1].map(|y| Chord { z: 0, y, x: -1, width: 3 })
             && dtype != DType::Bool
             && height >= ROWS
-            && crate::knob(3) == 0
             && width.saturating_sub(2) * channels * dtype.size() >= vector_bytes(cpu.level());
         suits.then_some(Self { cpu, height, width, channels, border })
     }

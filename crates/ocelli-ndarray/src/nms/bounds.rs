@@ -2,7 +2,6 @@
 
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
-use ocelli_core::Element;
 
 use super::real::{LANES, Mask, Real, Vector};
 
