@@ -38,6 +38,13 @@ pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Ve
     bytemuck::try_zeroed_vec(len).map_err(refused)
 }
 
+/// `len` zeros.
+pub(crate) fn zeroed<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Vec<T>> {
+    let mut values = take(len)?;
+    values.fill(T::zeroed());
+    Ok(values)
+}
+
 fn reuse<T: 'static>(bytes: usize) -> Option<Vec<T>> {
     remove_best(TypeId::of::<Vec<T>>(), bytes)?.downcast().ok().map(|values| *values)
 }

@@ -9,6 +9,7 @@ use suppress::Suppressed;
 
 use crate::backend::Backend;
 use crate::error::named;
+use crate::host::try_collect;
 use crate::raw::RawTensor;
 use crate::{Float, Int, Quantized, Result, Tensor};
 
@@ -140,7 +141,10 @@ impl<B: Backend> Selection<B> {
         let counts = self.counts.to_vec::<usize>()?;
         let used = counts.iter().copied().max().unwrap_or(0);
         let indices = self.indices.slice(1, ..used)?.to_vec::<i32>()?;
-        let row = |(image, &count)| indices[image * used..][..count].iter().map(|&index| index as usize).collect();
-        Ok(counts.iter().enumerate().map(row).collect())
+        let mut rows = try_collect(counts.iter().map(|_| Vec::new()))?;
+        for (image, (row, &count)) in rows.iter_mut().zip(&counts).enumerate() {
+            *row = try_collect(indices[image * used..][..count].iter().map(|&index| index as usize))?;
+        }
+        Ok(rows)
     }
 }

@@ -6,7 +6,7 @@ use ocelli_core::{DType, HostData, Result};
 
 use super::groups::Groups;
 use super::sort::item;
-use crate::pool::Scratch;
+use crate::pool::{self, Scratch};
 
 /// Ids that span no more than this, beyond one for each box, are their own groups' numbers.
 const DENSE_IDS: u64 = 256;
@@ -42,7 +42,7 @@ fn group<I: Copy + Into<i64>>(ids: &[I], entries: &[u64]) -> Result<Groups> {
         groups.iter_mut().zip(ids).for_each(|(group, id)| *group = (id - least) as u32);
         greatest.abs_diff(least) as usize + 1
     } else {
-        let mut distinct = crate::pool::take(entries.len())?;
+        let mut distinct = pool::take(entries.len())?;
         distinct.iter_mut().zip(ids.clone()).for_each(|(slot, id)| *slot = id);
         distinct.sort_unstable();
         distinct.dedup();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ocelli_core::Result;
 
-use crate::pool::Scratch;
+use crate::pool::{self, Scratch};
 
 /// Entries by group. Within each, they keep their order.
 pub(super) struct Groups {
@@ -15,9 +15,8 @@ pub(super) struct Groups {
 impl Groups {
     /// Takes each entry's group, which is less than `count`.
     pub fn new(from: &[u64], groups: &[u32], count: usize) -> Result<Self> {
-        let (mut entries, mut ends) = (Scratch::new(from.len())?, crate::pool::take::<u32>(count)?);
+        let (mut entries, mut ends) = (Scratch::new(from.len())?, pool::zeroed::<u32>(count)?);
         let (to, cursors) = (&mut *entries, &mut *ends);
-        cursors.fill(0);
         groups[..from.len()].iter().for_each(|&group| cursors[group as usize] += 1);
         cursors.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         for (&entry, &group) in from.iter().zip(groups) {

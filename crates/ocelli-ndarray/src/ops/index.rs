@@ -101,7 +101,7 @@ pub(super) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attem
     fn count<T: Primitive + Pod>(values: Input<'_>, range: std::ops::Range<usize>, edges: &[T]) -> Result<Vec<i32>> {
         let (last, least) = (edges.len() - 1, convert::<T, f64>(edges[0]));
         let scale = last as f64 / (convert::<T, f64>(edges[last]) - least);
-        let mut counts = vec![0; edges.len()];
+        let mut counts = pool::zeroed(edges.len())?;
         for_each_block(&[values], range, &mut |_, [values, ..]| {
             for &value in cast_slice::<_, T>(values) {
                 let guess = last.min(((convert::<T, f64>(value) - least) * scale) as u32 as usize);
@@ -117,9 +117,9 @@ pub(super) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attem
         let range = start..len.min(start + part);
         Ok(each_native!(values.dtype, T => count::<T>(values, range, edges.as_slice()?)))
     })?;
-    let mut totals = vec![0; edges.len()];
+    let mut totals = pool::zeroed::<i32>(edges.len())?;
     for partial in partials {
         totals.iter_mut().zip(partial?).for_each(|(total, count)| *total += count);
     }
-    Ok(totals.into())
+    Ok(pool::share(totals))
 }

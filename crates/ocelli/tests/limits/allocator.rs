@@ -22,12 +22,7 @@ static ALLOCATOR: Rationing = Rationing;
 unsafe impl GlobalAlloc for Rationing {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let is_rationed = layout.size() > FREE_SIZE.load(SeqCst);
-        static SURVEY: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("SURVEY").is_some());
-        if is_rationed && *SURVEY {
-            let size = FREE_SIZE.swap(usize::MAX, SeqCst);
-            eprintln!("BLOCK {}\n{}END", layout.size(), std::backtrace::Backtrace::force_capture());
-            FREE_SIZE.store(size, SeqCst);
-        } else if is_rationed && RATION.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err() {
+        if is_rationed && RATION.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err() {
             return std::ptr::null_mut();
         }
         IN_USE.fetch_add(layout.size(), SeqCst);
