@@ -1,6 +1,6 @@
 //! Reuses large freed `Vec`s, because a fresh block costs a page fault every 4 KiB: more than most kernels take.
 //!
-//! A reused block keeps its old elements, so it is always initialised and nothing here is `unsafe`.
+//! A reused block keeps its old elements, so it is always initialised.
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
@@ -35,8 +35,27 @@ pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Ve
         return Ok(values);
     }
     let refused = |()| Error::new(ErrorKind::OutOfMemory, format!("out of host memory for {bytes} bytes"));
-    bytemuck::try_zeroed_vec(len).map_err(refused)
+    let mut values = bytemuck::try_zeroed_vec(len).map_err(refused)?;
+    prefer_huge_pages(&mut values);
+    Ok(values)
 }
+
+/// Asks for pages of 2 MiB where they fit inside a fresh block. They fault in faster, and miss the TLB less.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "advice to the kernel has no safe form")]
+fn prefer_huge_pages<T>(values: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (start, bytes) = (values.as_mut_ptr().cast::<u8>(), size_of_val(values));
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let whole = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
+        // SAFETY: The range lies within `values`, and this advice changes no contents. A refusal is harmless.
+        unsafe { libc::madvise(start.wrapping_add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// `len` zeros.
 pub(crate) fn zeroed<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Vec<T>> {

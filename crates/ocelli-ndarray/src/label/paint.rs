@@ -104,12 +104,12 @@ fn paint_piece<S: Simd, const MASK: bool>(
     output: &mut [u32],
 ) {
     let words = output.as_chunks_mut::<WORD>().0;
+    let inside = (1 << words.len()) - 1;
+    let mixed = mixed_words::<S, MASK>(simd, &filled[..PIECE], &starts[..PIECE]) & inside;
     let (filled, starts, ranks) = (&filled[..words.len()], &starts[..words.len()], &ranks[..words.len()]);
-    let is_mixed = |(&filled, &starts): (&u64, &u64)| (filled.wrapping_add(1) > 1) | (!MASK & (starts > 1));
-    let mixed = filled.iter().zip(starts).rfold(0, |mixed, word| mixed << 1 | u64::from(is_mixed(word)));
     // Each word asks for one of the next piece, in the order in which those lie.
     let mut ahead = PIECE * WORD * 3 / 2;
-    for at in set_bits(!mixed & ((1 << words.len()) - 1)) {
+    for at in set_bits(!mixed & inside) {
         prefetch_run(words.as_flattened(), ahead, WORD);
         ahead += WORD;
         let label = S::u32s::splat(simd, labels[ranks[at] as usize + (starts[at] & 1) as usize] & filled[at] as u32);
@@ -122,6 +122,19 @@ fn paint_piece<S: Simd, const MASK: bool>(
         ahead += WORD;
         Word::new(labels, filled[at], starts[at], ranks[at]).paint::<S, MASK>(simd, WORD, &mut words[at]);
     }
+}
+
+/// A bit for each word whose elements are not all alike.
+#[inline(always)]
+fn mixed_words<S: Simd, const MASK: bool>(simd: S, filled: &[u64], starts: &[u64]) -> u64 {
+    let (lanes, mut bits) = (S::u64s::LEN, 0);
+    for vector in 0..PIECE / lanes {
+        let at = vector * lanes..(vector + 1) * lanes;
+        let partly_filled = (S::u64s::from_slice(simd, &filled[at.clone()]) + 1) & !1;
+        let later_starts = S::u64s::from_slice(simd, &starts[at.clone()]) & if MASK { 0 } else { !1 };
+        bits |= (partly_filled | later_starts).simd_ne(0).to_bitmask() << at.start;
+    }
+    bits
 }
 
 /// What it takes to paint 64 elements.

@@ -15,7 +15,7 @@ use ocelli_core::{DType, Result};
 
 use super::block::Block;
 use crate::pool::Scratch;
-use crate::prefetch::{AHEAD, prefetch_run};
+use crate::prefetch::{AHEAD, prefetch_beyond, prefetch_run};
 
 /// The elements in a word.
 pub(super) const WORD: usize = 64;
@@ -105,14 +105,27 @@ impl Runs {
         })
     }
 
+    /// The bits of a row's last word that belong to the row.
+    #[inline(always)]
+    fn inside_last_word(&self) -> u64 {
+        u64::MAX >> (self.row_words * WORD - self.width)
+    }
+
     #[simd]
     fn pack_mask<S: Simd>(&mut self, simd: S, mask: &[u8], rows: usize) {
-        self.pack(
+        self.pack::<true>(
             rows,
             #[inline(always)]
-            |index, _| {
-                prefetch_run(mask, index + AHEAD, WORD);
-                [true_bits(simd, mask, index), u64::MAX, u64::MAX]
+            |index, _, filled, _| {
+                let (whole, rest) = mask[index..].as_chunks::<WORD>();
+                for (word, bytes) in filled.iter_mut().zip(whole) {
+                    prefetch_beyond(bytes);
+                    *word = true_bits(simd, bytes);
+                }
+                if let Some(last) = filled.get_mut(whole.len()) {
+                    *last = equal_bits_at_end(rest, &[1; WORD]);
+                }
+                0
             },
         );
     }
@@ -127,40 +140,53 @@ impl Runs {
         let [images, depth, height, width] = block.dims;
         let (values, zeros): (&[T], _) = (cast_slice(block.bytes), [T::zeroed(); WORD]);
         let [above, behind] = equal.each_mut().map(|table| &mut table[..]);
+        let inside_last_word = self.inside_last_word();
         let plane = if depth > 1 { height * width } else { usize::MAX };
-        self.pack(
+        self.pack::<false>(
             images * depth * height,
             #[inline(always)]
-            |index, word| {
-                let here = &values[index..];
-                prefetch_run(here, AHEAD / size_of::<T>(), WORD);
-                above[word] = if index < width { 0 } else { equal_bits(simd, here, &values[index - width..]) };
-                behind[word] = if index < plane { 0 } else { equal_bits(simd, here, &values[index - plane..]) };
-                [!equal_bits(simd, here, &zeros), equal_bits(simd, here, &here[1..]), above[word]]
+            |index, first, filled, equal_next| {
+                let (mut differences, mut latest) = (0, 0);
+                for (column, (filled, equal_next)) in filled.iter_mut().zip(equal_next).enumerate() {
+                    let (index, word) = (index + column * WORD, first + column);
+                    let here = &values[index..];
+                    prefetch_run(here, AHEAD / size_of::<T>(), WORD);
+                    above[word] = if index < width { 0 } else { equal_bits(simd, here, &values[index - width..]) };
+                    behind[word] = if index < plane { 0 } else { equal_bits(simd, here, &values[index - plane..]) };
+                    (*filled, *equal_next) = (!equal_bits(simd, here, &zeros), equal_bits(simd, here, &here[1..]));
+                    (differences, latest) = (differences | latest, *filled & !above[word]);
+                }
+                differences | latest & inside_last_word
             },
         );
     }
 
-    /// Fills the tables. `compare` takes the index of a word's first element and that of the word. It says which
-    /// elements are not zero, and which, if filled, equal a filled next one and a filled one above.
+    /// Fills the tables. `read` takes the index of a row's first element and that of its first word, and marks the
+    /// elements that are not zero. Unless this is a mask, it also marks those that equal the next one, and returns a
+    /// bit if a filled one differs from the one above.
     #[inline(always)]
-    fn pack(&mut self, rows: usize, mut compare: impl FnMut(usize, usize) -> [u64; 3]) {
+    fn pack<const MASK: bool>(
+        &mut self,
+        rows: usize,
+        mut read: impl FnMut(usize, usize, &mut [u64], &mut [u64]) -> u64,
+    ) {
         let (width, row_words, mut count) = (self.width, self.row_words, 0);
-        let inside_last_word = u64::MAX >> (row_words * WORD - width);
+        let inside_last_word = self.inside_last_word();
         let rows = self.words(0..rows);
         let (all_filled, all_starts, all_ranks) = (&mut self.filled[..], &mut self.starts[..], &mut self.ranks[..]);
         for (row, Range { start, .. }) in rows.enumerate() {
             let (filled_above, filled) = all_filled[start - row_words..][..2 * row_words].split_at_mut(row_words);
             let (ranks_above, ranks) = all_ranks[start - row_words..][..2 * row_words].split_at_mut(row_words);
             let starts = &mut all_starts[start..][..row_words];
-            let (before, mut carry, mut differences) = (count, 0, 0);
+            let (before, mut carry) = (count, 0);
+            let mut differences = read(row * width, start, filled, starts);
+            filled[row_words - 1] &= inside_last_word;
             for column in 0..row_words {
-                let [bits, equal_next, equal_above] = compare(row * width + column * WORD, start + column);
-                let bits = if column + 1 == row_words { bits & inside_last_word } else { bits };
-                let going_on = bits & equal_next;
+                let bits = filled[column];
+                let going_on = if MASK { bits } else { bits & starts[column] };
                 let firsts = bits & !(going_on << 1 | carry);
-                differences |= (bits ^ filled_above[column]) | (bits & !equal_above);
-                (filled[column], starts[column], ranks[column]) = (bits, firsts, count);
+                differences |= bits ^ filled_above[column];
+                (starts[column], ranks[column]) = (firsts, count);
                 (count, carry) = (count + firsts.count_ones(), going_on >> 63);
             }
             if differences == 0 && count > before {
@@ -172,12 +198,9 @@ impl Runs {
     }
 }
 
-/// The 64 bytes of `mask` from `start` on as bits. They are clear where it has ended.
+/// 64 elements of a mask as bits.
 #[inline(always)]
-fn true_bits<S: Simd>(simd: S, mask: &[u8], start: usize) -> u64 {
-    let Some(bytes) = mask.get(start..start + WORD) else {
-        return equal_bits_at_end(&mask[start..], &[1; WORD]);
-    };
+fn true_bits<S: Simd>(simd: S, bytes: &[u8; WORD]) -> u64 {
     let (lanes, mut bits) = (S::u8s::LEN, 0);
     for vector in 0..WORD / lanes {
         bits |= S::u8s::from_slice(simd, &bytes[vector * lanes..][..lanes]).simd_eq(1).to_bitmask() << (vector * lanes);
