@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 const BATCH: Duration = Duration::from_millis(4);
 /// The batches that a median is taken of.
 const ROUNDS: usize = 15;
-/// A contender that has had this much time sits out the remaining rounds.
+/// After so many rounds, a contender that has had this much time sits out the rest.
+const MIN_ROUNDS: usize = 3;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// The median time of one call of each contender, in seconds.
@@ -33,7 +34,7 @@ pub(crate) fn take_turns<E>(
     }
     for _ in 0..ROUNDS {
         for (contender, record) in records.iter_mut().enumerate() {
-            if record.batches.iter().sum::<Duration>() < PATIENCE {
+            if record.batches.len() < MIN_ROUNDS || record.batches.iter().sum::<Duration>() < PATIENCE {
                 record.batches.push(time(contender, record.calls)?);
             }
         }
@@ -48,11 +49,11 @@ struct Record {
 }
 
 impl Record {
-    /// Finds the size of a batch. A call that is too slow to repeat is its own only sample.
+    /// Finds the size of a batch.
     fn warm_up<E>(mut time: impl FnMut(u32) -> Result<Duration, E>) -> Result<Self, E> {
-        let (first, mut calls) = (time(1)?, 1);
-        if first >= 2 * PATIENCE {
-            return Ok(Self { calls, batches: vec![first] });
+        let mut calls = 1;
+        if time(calls)? >= PATIENCE {
+            return Ok(Self { calls, batches: Vec::new() });
         }
         while time(calls)? < BATCH && calls < 1 << 30 {
             calls *= 2;

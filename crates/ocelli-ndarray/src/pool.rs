@@ -28,15 +28,20 @@ fn blocks() -> MutexGuard<'static, Blocks> {
 /// `len` elements with arbitrary values, for the caller to overwrite.
 pub(crate) fn take<T: Zeroable + Copy + Send + 'static>(len: usize) -> Result<Vec<T>> {
     let bytes = len.saturating_mul(size_of::<T>());
-    // `calloc` would take a lock for a small block, where `malloc` has a cache for each thread.
-    if let Some(mut values) = if bytes < MIN_BYTES { Some(Vec::new()) } else { reuse::<T>(bytes) } {
-        values.try_reserve_exact(len.saturating_sub(values.len()))?;
-        values.resize(len, T::zeroed());
+    let reused = if bytes < MIN_BYTES { None } else { reuse::<T>(bytes) };
+    // `calloc` gives untouched pages. But it takes a lock for a small block, and cannot align a block further.
+    if reused.is_none() && bytes >= MIN_BYTES && align_of::<T>() <= align_of::<u128>() {
+        let refused = |()| Error::new(ErrorKind::OutOfMemory, format!("out of host memory for {bytes} bytes"));
+        let mut values = bytemuck::try_zeroed_vec(len).map_err(refused)?;
+        prefer_huge_pages(&mut values);
         return Ok(values);
     }
-    let refused = |()| Error::new(ErrorKind::OutOfMemory, format!("out of host memory for {bytes} bytes"));
-    let mut values = bytemuck::try_zeroed_vec(len).map_err(refused)?;
-    prefer_huge_pages(&mut values);
+    let mut values = reused.unwrap_or_default();
+    if values.capacity() < len {
+        values.try_reserve_exact(len)?;
+        prefer_huge_pages(values.spare_capacity_mut());
+    }
+    values.resize(len, T::zeroed());
     Ok(values)
 }
 

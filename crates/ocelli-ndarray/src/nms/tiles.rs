@@ -106,8 +106,9 @@ impl<T: Real> Tiling<T> {
             |axis: usize| (centres[axis][SAMPLE * 3 / 4] - centres[axis][SAMPLE / 4]) / sizes[axis][SAMPLE / 2];
         let columns = ((count as f64 * spread(0) / spread(1)).sqrt().round() as usize).clamp(1, count);
         let parts = [columns, count.div_ceil(columns)].map(|parts| parts.min(MAX_CUTS + 1));
-        let cuts =
-            |axis: usize| (1..parts[axis]).map(|cut| T::rounded(centres[axis][cut * SAMPLE / parts[axis]])).collect();
+        // A cut through a centre would make that box of the sample reach over it.
+        let cut = |axis: usize, at: usize| T::rounded(centres[axis][at - 1].midpoint(centres[axis][at]));
+        let cuts = |axis: usize| (1..parts[axis]).map(|part| cut(axis, part * SAMPLE / parts[axis])).collect();
         Self { cuts: [cuts(0), cuts(1)], greatest: sizes.map(|sizes| T::rounded(sizes[SAMPLE - 1])) }
     }
 
@@ -148,5 +149,30 @@ impl<T: Real> Tiling<T> {
             }
         }
         number
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ocelli_core::backend::View;
+    use ocelli_core::{BoxFormat, DType, HostData, Layout};
+
+    use super::super::boxes::{Table, Upright};
+    use super::*;
+    use crate::{Cpu, SimdLevel};
+
+    #[test]
+    fn the_most_cuts_leave_a_sparse_sample_inside_its_tiles() {
+        let corners = |index: usize| [index, index * 7 % SAMPLE].map(|step| step as f32 * 100.0);
+        let rows = (0..SAMPLE).map(corners).flat_map(|[x, y]| [x, y, x + 1.0, y + 1.0]);
+        let (buffer, layout) = (HostData::from(Vec::from_iter(rows)), Layout::contiguous(&[SAMPLE, 4]).unwrap());
+        let cpu = Cpu::with_simd(SimdLevel::available()[0]);
+        let table = Table::new(&cpu, View { buffer: &buffer, dtype: DType::F32, layout: &layout }).unwrap();
+        let boxes = Upright::<f32> { rows: table.rows(0).unwrap(), format: BoxFormat::Xyxy };
+        let mut sample = Candidates::new(0).unwrap();
+        sample.load(cpu.level(), &boxes, &Vec::from_iter(0..SAMPLE as u64)).unwrap();
+        let (tiling, reach) = (Tiling::through(&sample, 10_000), Reach::new(0.5, true));
+        assert_eq!(tiling.cuts.each_ref().map(Vec::len), [MAX_CUTS; 2]);
+        assert_eq!(dispatch!(cpu.level(), simd => tiling.count_leaving(simd, &sample, &reach)), 0);
     }
 }
