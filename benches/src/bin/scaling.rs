@@ -66,7 +66,7 @@ fn label(tile: Images, shapes: [[usize; 3]; 2], connectivity: Connectivity, devi
 
 fn erode(tile: Images, element: StructuringElement, device: &Device<Cpu>) -> Result<Times> {
     let options = MorphOptions::default().channels(Channels::First);
-    filter(tile, device, |image: &Tensor<Cpu, 3, AnyKind>| image.erode(&element, options.clone()))
+    filter(tile, device, |image: &Tensor<Cpu, 3, AnyKind>| image.erode(&element, options))
 }
 
 /// Times an operation from images to images, which no pixel's influence carries across a blank edge.

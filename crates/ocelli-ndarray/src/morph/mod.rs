@@ -8,6 +8,8 @@
 //! The time goes into loads and stores, and not into comparisons. So a rectangle's [`mod@column`] is taken on the way
 //! in, a [`chain`] of the last steps stays in registers, and the 3x3 [`square`] bypasses the stream.
 
+#![expect(clippy::needless_range_loop, reason = "loops of constant length unroll, so that a block stays in registers")]
+
 mod arena;
 mod bits;
 mod chain;

@@ -177,7 +177,8 @@ impl<T: Real> Grid<T> {
                         if let Some(iou) = B::TRUE_IOU {
                             for lane in lanes(hits & !marks[STRUCK]) {
                                 let other = self.indices[(run.start + number) * LANES + lane] as usize;
-                                hits ^= u8::from(!(iou(rule.boxes, index, rule.boxes, other) > rule.threshold)) << lane;
+                                let suppresses = iou(rule.boxes, index, rule.boxes, other) > rule.threshold;
+                                hits ^= u8::from(!suppresses) << lane;
                             }
                         }
                         marks[mark] |= hits;
