@@ -3,6 +3,7 @@
 //! None is made by Ocelli, whose pool of freed blocks would hide memory from the next call.
 
 use std::array;
+use std::path::Path;
 use std::slice::Chunks;
 
 use anyhow::Result;
@@ -74,25 +75,27 @@ impl Images {
     }
 }
 
-fn decode(png: &[u8]) -> DynamicImage {
-    image::load_from_memory(png).expect("the samples decode")
+/// One of the examples' sample pictures.
+fn sample(name: &str) -> DynamicImage {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/ocelli/assets");
+    image::open(folder.join(name)).expect("the samples are in the checkout")
 }
 
-fn stretched_grey(png: &[u8], [height, width]: [usize; 2]) -> Images {
-    let grey = imageops::resize(&decode(png).into_luma8(), width as u32, height as u32, FilterType::CatmullRom);
+fn stretched_grey(name: &str, [height, width]: [usize; 2]) -> Images {
+    let grey = imageops::resize(&sample(name).into_luma8(), width as u32, height as u32, FilterType::CatmullRom);
     Images::new(grey.into_raw(), [1, height, width, 1])
 }
 
 /// A photograph of tissue, stretched to `size`, in 8-bit RGB.
 pub fn rgb([height, width]: [usize; 2]) -> Images {
-    let tissue = decode(include_bytes!("../../crates/ocelli/assets/ihc.png")).into_rgb8();
+    let tissue = sample("ihc.png").into_rgb8();
     let rgb = imageops::resize(&tissue, width as u32, height as u32, FilterType::CatmullRom);
     Images::new(rgb.into_raw(), [1, height, width, 3])
 }
 
 /// A photograph of coins, stretched to `size`, in 8-bit grey.
 pub fn grey(size: [usize; 2]) -> Images {
-    stretched_grey(include_bytes!("../../crates/ocelli/assets/coins.png"), size)
+    stretched_grey("coins.png", size)
 }
 
 /// The mask of [`grey`]: a few large regions with holes.
@@ -102,7 +105,7 @@ pub fn coins(size: [usize; 2]) -> Images {
 
 /// The ink of a printed page, repeated to `size`: many small, intricate regions.
 pub fn text([height, width]: [usize; 2]) -> Result<Images> {
-    let page = decode(include_bytes!("../../crates/ocelli/assets/page.png")).into_luma8();
+    let page = sample("page.png").into_luma8();
     let shape = [1, page.height() as usize, page.width() as usize, 1];
     Images::new(page.into_raw(), shape).map(|grey| grey < 128).tiled([1, height, width])
 }

@@ -3,6 +3,7 @@
 mod burn;
 mod imageproc;
 mod kornia;
+mod pipelines;
 mod powerboxes;
 
 use std::env;
@@ -23,7 +24,7 @@ fn main() -> Result<()> {
         Peer::new("powerboxes", version("powerboxesrs")?, powerboxes::enter),
         cc3d,
     ];
-    compare::run(&session, &peers)
+    compare::run(&session, &peers, pipelines::ROWS)
 }
 
 /// The version of a crate that this was built with.

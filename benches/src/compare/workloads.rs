@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ocelli::StructuringElement as Element;
 
-use super::{Task, pipelines};
+use super::Task;
 use crate::boxes::Boxes;
 use crate::pictures::{Images, balls, coins, crops, grey, noise, rgb, text};
 
@@ -19,20 +19,21 @@ pub(super) struct Workload {
     pub(super) task: fn() -> Result<Task>,
 }
 
-pub(super) fn all() -> Vec<Workload> {
+pub(super) fn all(pipelines: Rows) -> Vec<Workload> {
     let families = [
         ("label", LABEL),
         ("volume", VOLUME),
         ("distance", DISTANCE),
         ("erode", ERODE),
         ("NMS", NMS),
-        ("pipeline", PIPELINES),
+        ("pipeline", pipelines),
     ];
     let rows = |(family, rows): (_, Rows)| rows.iter().map(move |&(name, task)| Workload { family, name, task });
     families.into_iter().flat_map(rows).collect()
 }
 
-type Rows = &'static [(&'static str, fn() -> Result<Task>)];
+/// The name of each row, and what makes its task.
+pub type Rows = &'static [(&'static str, fn() -> Result<Task>)];
 
 const LABEL: Rows = &[
     ("coins", || label(coins(HD), 8)),
@@ -88,12 +89,6 @@ const NMS: Rows = &[
     ("10,000 boxes, sides 4 to 1,000", || nms(Boxes::detections(10_000, 1000, 2000.0, 4.0..1000.0), 0.5)),
     ("30,000 boxes, 80 classes", || nms(Boxes::detections(30_000, 300, 640.0, 16.0..200.0).with_classes(300, 80), 0.7)),
     ("200,000 boxes, 20,000 objects", || nms(Boxes::detections(200_000, 20_000, 8000.0, 12.0..40.0), 0.5)),
-];
-
-const PIPELINES: Rows = &[
-    ("cells, 512x512", pipelines::cells),
-    ("detect, 2 of 640x640", pipelines::detect),
-    ("text, 800x480", pipelines::text),
 ];
 
 fn label(masks: Images, connectivity: u32) -> Result<Task> {

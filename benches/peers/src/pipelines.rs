@@ -15,18 +15,19 @@ mod text;
 
 use anyhow::Result;
 use ocelli::Tensor;
+use ocelli_benches::compare::{Rows, Task};
+use ocelli_benches::pictures;
 
-use super::Task;
-use crate::pictures;
+pub const ROWS: Rows = &[("cells, 512x512", cells), ("detect, 2 of 640x640", detect), ("text, 800x480", text)];
 
-pub(super) fn cells() -> Result<Task> {
+fn cells() -> Result<Task> {
     let slide = Tensor::from_data(pictures::rgb([512, 512]).pixels, [512, 512, 3], &ocelli::cpu()?)?;
     let bytes = slide.len();
     let run = move || Ok(cells::find_nuclei(&slide)?.read()?.iter().map(|nucleus| nucleus.mean_stain).collect());
     Ok(Task::Pipeline { bytes, run: Box::new(run) })
 }
 
-pub(super) fn detect() -> Result<Task> {
+fn detect() -> Result<Task> {
     let device = ocelli::cpu()?;
     let head = Tensor::from_vec(scene::head(), scene::HEAD_SHAPE, &device)?;
     let prototypes = Tensor::from_vec(scene::prototypes(), scene::PROTOTYPES_SHAPE, &device)?;
@@ -35,7 +36,7 @@ pub(super) fn detect() -> Result<Task> {
     Ok(Task::Pipeline { bytes, run: Box::new(run) })
 }
 
-pub(super) fn text() -> Result<Task> {
+fn text() -> Result<Task> {
     let page = page::picture();
     let shape = [page.height() as usize, page.width() as usize];
     let map = Tensor::from_vec(page::probability(&page), shape, &ocelli::cpu()?)?;
