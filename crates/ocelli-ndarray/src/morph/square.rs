@@ -1,7 +1,7 @@
 //! The centred 3x3 square on numbers, straight from the image to the result.
 //!
 //! With so few taps, the stream's own loads and stores would be most of the work. Here four rows are made from six
-//! in registers, for one store per vector, and 1.5 loads where vectors can slide, or else 4.5.
+//! in registers, for one store per vector, and 1.5 loads with one or three channels, or else 4.5.
 
 use std::array::from_fn;
 
@@ -10,7 +10,7 @@ use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType, Result};
 
 use super::order::{Key, Order};
-use super::vector::{Slide, load, slides, store, vector_bytes};
+use super::vector::{load, store, vector_bytes, window};
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
@@ -19,6 +19,8 @@ use crate::simd::dispatch;
 
 /// The rows that are made together: with their six inputs, they fill the registers that address memory.
 const ROWS: usize = 4;
+/// From this many vectors on, it pays to write one more so that the others are aligned.
+const ALIGNED_ROW_VECTORS: usize = 12;
 /// The bytes that pay for waking a thread: about 0.1 ms.
 const GRAIN: usize = 1 << 20;
 
@@ -28,25 +30,34 @@ pub(super) struct Square<'a> {
     height: usize,
     width: usize,
     channels: usize,
-    border: Border,
+    /// Otherwise the border repeats a pixel of the same window, and so changes nothing.
+    is_constant: bool,
 }
 
 impl<'a> Square<'a> {
-    /// The pass, if the footprint is that square, and the image is at least four rows by one vector and two pixels.
+    /// The pass, if the footprint is that square, a pixel fits a vector, and the image has at least four rows of a
+    /// vector and two pixels.
     pub fn new(cpu: &'a Cpu, dims: [usize; 5], dtype: DType, chords: &[Chord], border: Border) -> Option<Self> {
         let [_, _, height, width, channels] = dims;
+        let pixel = channels * dtype.size();
         let suits = chords == [-1, 0, 1].map(|y| Chord { z: 0, y, x: -1, width: 3 })
             && dtype != DType::Bool
             && height >= ROWS
-            && width.saturating_sub(2) * channels * dtype.size() >= vector_bytes(cpu.level());
-        suits.then_some(Self { cpu, height, width, channels, border })
+            && (pixel..=width.saturating_sub(2) * pixel).contains(&vector_bytes(cpu.level()));
+        let is_constant = match border {
+            Border::Constant => true,
+            Border::Replicate | Border::Reflect | Border::Reflect101 => false,
+            _ => return None,
+        };
+        suits.then_some(Self { cpu, height, width, channels, is_constant })
     }
 
     /// Fills `output`, whose rows the threads share in bands. `outside` is the constant border's bits.
     pub fn run<K: Key>(&self, order: Order<K>, outside: K, input: &[K], output: &mut [K]) -> Result<()> {
-        let len = self.width * self.channels;
+        let (len, step) = (self.width * self.channels, self.channels);
         let mut constant = Scratch::new(len)?;
         constant.fill(outside);
+        let beyond = if self.is_constant { order.outside } else { Order::<K>::last() };
         let band_rows = (input.len() / len).div_ceil(self.cpu.threads(size_of_val(input), GRAIN));
         jobs::for_each_chunk(output, band_rows * len, &|start, mut band| {
             let mut row = start / len;
@@ -54,120 +65,127 @@ impl<'a> Square<'a> {
             let mut spare = Scratch::new((ROWS - 1) * len)?;
             while !band.is_empty() {
                 let (y, plane) = (row % self.height, &input[(row - row % self.height) * len..]);
-                let source = |offset| self.border.source((y + offset) as isize - 1, self.height);
-                let sources = from_fn(|offset| source(offset).map_or(&constant[..], |y| &plane[y * len..][..len]));
+                let mut sources = [&constant[..]; ROWS + 2];
+                for (source, below) in sources.iter_mut().zip(y..) {
+                    let nearest = below.clamp(1, self.height);
+                    if below == nearest || !self.is_constant {
+                        *source = window(plane, (nearest - 1) * len, len);
+                    }
+                }
                 let count = ROWS.min(self.height - y).min(band.len() / len);
                 let group = band.split_off_mut(..count * len).expect("the rows fit");
                 let mut rows = group.chunks_exact_mut(len).chain(spare.chunks_exact_mut(len));
-                let mut targets = from_fn(|_| rows.next().expect("a group has a row of its own"));
-                self.fill_edges(order, outside, sources, &mut targets);
-                dispatch!(self.cpu.level(), simd => fill_interior(simd, order, self.channels, sources, targets));
+                let targets = from_fn(|_| rows.next().expect("a group has a row of its own"));
+                dispatch!(self.cpu.level(), simd => Group::new(simd, order, sources, targets).fill(step, beyond));
                 row += count;
             }
             Ok(())
         })
     }
-
-    /// The first and the last pixel of each row, which read the border.
-    fn fill_edges<K: Key>(
-        &self,
-        order: Order<K>,
-        outside: K,
-        sources: [&[K]; ROWS + 2],
-        targets: &mut [&mut [K]; ROWS],
-    ) {
-        let lesser = |a: (K, K), b: (K, K)| std::hint::select_unpredictable(b.0 < a.0, b, a);
-        let keyed = |bits: K| (order.key(bits), bits);
-        for (x, inner, outer) in [(0, 1, -1), (self.width - 1, self.width - 2, self.width as isize)] {
-            let outer = self.border.source(outer, self.width);
-            for channel in 0..self.channels {
-                let at = |x: usize| x * self.channels + channel;
-                let mut across = [keyed(outside); ROWS + 2];
-                for (least, row) in across.iter_mut().zip(sources) {
-                    let beyond = outer.map_or(*least, |x| keyed(row[at(x)]));
-                    *least = lesser(lesser(keyed(row[at(x)]), keyed(row[at(inner)])), beyond);
-                }
-                for (target, &[above, middle, below]) in targets.iter_mut().zip(across.array_windows()) {
-                    target[at(x)] = lesser(lesser(above, middle), below).1;
-                }
-            }
-        }
-    }
 }
 
-/// Every pixel but the first and the last of each row.
-#[inline(always)]
-fn fill_interior<S: Simd, K: Key>(
+/// A vector for each row that is being made.
+type Minima<S, K> = [<K as fearless_simd::SimdIntElement>::Native<S>; ROWS];
+
+/// The rows that are made together, and those that they are made from.
+struct Group<'a, S, K> {
     simd: S,
     order: Order<K>,
-    step: usize,
-    sources: [&[K]; ROWS + 2],
-    targets: [&mut [K]; ROWS],
-) {
-    // With one length for all rows, the compiler checks each position once and not once per row.
-    let (lanes, len) = (K::Native::<S>::LEN, sources[0].len());
-    let [a, b, c, d, e, f] = sources;
-    let sources = [a, &b[..len], &c[..len], &d[..len], &e[..len], &f[..len]];
-    let [a, b, c, d] = targets;
-    let mut targets = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
-    let (last, mut done) = (len - 2 * step - lanes, 0);
+    sources: [&'a [K]; ROWS + 2],
+    targets: [&'a mut [K]; ROWS],
+}
 
-    if slides::<S>() && 2 * step <= lanes {
-        let [near, far] = [Slide::new(simd, step), Slide::new(simd, 2 * step)];
-        let mut here = down::<S, K>(keys(simd, order, &sources, 0));
-        while done + 2 * lanes <= len {
-            let next = down::<S, K>(keys(simd, order, &sources, done + lanes));
+impl<'a, S: Simd, K: Key> Group<'a, S, K> {
+    /// With one length for all rows, the compiler checks each position once and not once per row.
+    #[inline(always)]
+    fn new(simd: S, order: Order<K>, sources: [&'a [K]; ROWS + 2], targets: [&'a mut [K]; ROWS]) -> Self {
+        let len = sources[0].len();
+        let [a, b, c, d, e, f] = sources;
+        let sources = [a, &b[..len], &c[..len], &d[..len], &e[..len], &f[..len]];
+        let [a, b, c, d] = targets;
+        Self { simd, order, sources, targets: [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]] }
+    }
+
+    /// Makes the rows, whose pixels have `step` elements. `beyond` is the key past either end.
+    #[inline(always)]
+    fn fill(mut self, step: usize, beyond: K) {
+        let (simd, lanes, len) = (self.simd, K::Native::<S>::LEN, self.sources[0].len());
+        // These vectors are right only in the row's outermost pixel. The others are written again.
+        for (at, inner) in [(0, step), (len - lanes, len - lanes - step)] {
+            let beyond = [K::Native::<S>::splat(simd, beyond); ROWS];
+            self.write(at, least::<S, K>(self.down(at), self.down(inner), beyond));
+        }
+
+        let done = match step {
+            1 => self.write_by_slides::<1, 2>(),
+            3 => self.write_by_slides::<3, 6>(),
+            _ => step,
+        };
+        for at in (done..len - step).step_by(lanes) {
+            self.write_by_loads(at.min(len - step - lanes), step);
+        }
+    }
+
+    /// Goes on from the second pixel, of `STEP` elements, while whole vectors can be read. Returns how far it got.
+    #[inline(always)]
+    fn write_by_slides<const STEP: usize, const TWO_STEPS: usize>(&mut self) -> usize {
+        let (lanes, len) = (K::Native::<S>::LEN, self.sources[0].len());
+        if TWO_STEPS > lanes || len < 2 * lanes {
+            return STEP;
+        }
+        let mut start = 0;
+        if len >= ALIGNED_ROW_VECTORS * lanes {
+            self.write_by_loads(STEP, STEP);
+            start = self.targets[0][STEP..].as_ptr().addr().wrapping_neg() / size_of::<K>() % lanes;
+        }
+        let mut left = self.down(start);
+        while start + 2 * lanes <= len {
+            let next = self.down(start + lanes);
+            let (mut middle, mut right) = (left, left);
             for row in 0..ROWS {
-                here[row] = here[row].min(near.of(here[row], next[row])).min(far.of(here[row], next[row]));
+                middle[row] = left[row].slide::<STEP>(next[row]);
+                right[row] = left[row].slide::<TWO_STEPS>(next[row]);
             }
-            write::<S, K>(order, here, sources[ROWS + 1], &mut targets, done + step);
-            (here, done) = (next, done + lanes);
+            self.write(start + STEP, least::<S, K>(left, middle, right));
+            (left, start) = (next, start + lanes);
+        }
+        start + STEP
+    }
+
+    #[inline(always)]
+    fn write_by_loads(&mut self, at: usize, step: usize) {
+        self.write(at, least::<S, K>(self.down(at - step), self.down(at), self.down(at + step)));
+    }
+
+    /// The minimum of each three successive rows, for the vector at `at`.
+    #[inline(always)]
+    fn down(&self, at: usize) -> Minima<S, K> {
+        let mut vectors = [K::Native::<S>::splat(self.simd, K::ZERO); ROWS + 2];
+        for row in 0..ROWS + 2 {
+            vectors[row] = load(self.simd, window(self.sources[row], at, K::Native::<S>::LEN), 0);
+        }
+        let [a, b, c, d, e, f] = self.order.encode::<S, _>(vectors);
+        let (upper, lower) = (b.min(c), d.min(e));
+        [upper.min(a), upper.min(d), lower.min(c), lower.min(f)]
+    }
+
+    /// Stores a vector in each row, and asks for as much of the next group's rows, in the order in which they lie.
+    #[inline(always)]
+    fn write(&mut self, at: usize, minima: Minima<S, K>) {
+        let (lanes, ahead) = (K::Native::<S>::LEN, self.sources[0].len() + ROWS * at);
+        prefetch_run(self.sources[ROWS + 1], ahead, ROWS * lanes);
+        prefetch_run(self.targets[ROWS - 1], ahead, ROWS * lanes);
+        let minima = self.order.decode::<S, _>(minima);
+        for row in 0..ROWS {
+            store([minima[row]], &mut self.targets[row][at..at + lanes]);
         }
     }
-    for at in (done..last + lanes).step_by(lanes) {
-        let at = at.min(last);
-        let mut across = [K::Native::<S>::splat(simd, K::ZERO); ROWS + 2];
-        for (across, row) in across.iter_mut().zip(&sources) {
-            let neighbours =
-                [load(simd, &row[at..], 0), load(simd, &row[at + step..], 0), load(simd, &row[at + 2 * step..], 0)];
-            let [left, middle, right] = order.encode::<S, _>(neighbours);
-            *across = left.min(middle).min(right);
-        }
-        write::<S, K>(order, down::<S, K>(across), sources[ROWS + 1], &mut targets, at + step);
-    }
 }
 
-/// A vector of keys from each row.
 #[inline(always)]
-fn keys<S: Simd, K: Key>(simd: S, order: Order<K>, rows: &[&[K]; ROWS + 2], at: usize) -> [K::Native<S>; ROWS + 2] {
-    let mut vectors = [K::Native::<S>::splat(simd, K::ZERO); ROWS + 2];
-    for index in 0..ROWS + 2 {
-        vectors[index] = load(simd, &rows[index][at..], 0);
-    }
-    order.encode::<S, _>(vectors)
-}
-
-/// The minimum of each three successive rows.
-#[inline(always)]
-fn down<S: Simd, K: Key>([a, b, c, d, e, f]: [K::Native<S>; ROWS + 2]) -> [K::Native<S>; ROWS] {
-    let (upper, lower) = (b.min(c), d.min(e));
-    [upper.min(a), upper.min(d), lower.min(c), lower.min(f)]
-}
-
-/// Stores a vector in each row, and asks for as much of the next group's rows, in the order in which they lie.
-#[inline(always)]
-fn write<S: Simd, K: Key>(
-    order: Order<K>,
-    minima: [K::Native<S>; ROWS],
-    last_source: &[K],
-    targets: &mut [&mut [K]; ROWS],
-    at: usize,
-) {
-    let (ahead, size) = (last_source.len() + ROWS * at, ROWS * K::Native::<S>::LEN);
-    prefetch_run(last_source, ahead, size);
-    prefetch_run(targets[ROWS - 1], ahead, size);
-    let minima = order.decode::<S, _>(minima);
+fn least<S: Simd, K: Key>(mut left: Minima<S, K>, middle: Minima<S, K>, right: Minima<S, K>) -> Minima<S, K> {
     for row in 0..ROWS {
-        store([minima[row]], &mut targets[row][at..]);
+        left[row] = left[row].min(middle[row]).min(right[row]);
     }
+    left
 }

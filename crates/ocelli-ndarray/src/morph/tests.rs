@@ -147,11 +147,11 @@ fn elements_that_use_tables_or_many_widths_agree_on_images_that_go_round_the_rin
 }
 
 #[test]
-fn the_centred_square_agrees_around_the_least_width_that_takes_its_own_way() {
+fn the_centred_square_agrees_from_the_least_width_that_takes_its_own_way_to_aligned_rows() {
     let mut rng = Rng::with_seed(5);
     let case = |index: usize| {
-        let (dtype, channels) = (DType::ALL[1 + index % 12], rng.usize(1..4));
-        let width = ((16 << rng.u8(..5)) / dtype.size()).div_ceil(channels) + rng.usize(1..5);
+        let (dtype, channels) = (DType::ALL[1 + index % 12], rng.usize(1..5));
+        let width = ((16 << rng.u8(..7)) / dtype.size()).div_ceil(channels) + rng.usize(1..5);
         let shape = [rng.usize(1..3), 1, rng.usize(3..10), width, channels];
         let case = Case::random(&mut rng, dtype, shape, [1, 3, 3], &[true; 9]);
         Case { options: case.options.anchor([0, 1, 1]), ..case }
