@@ -26,7 +26,7 @@ use crate::operation::{Family, Operation};
 /// | `exp` | 4 ε, relative | (3.5 + 2\|x\|) ε, relative |
 /// | `sigmoid` | 6 ε, relative, and a subnormal may be 0 | (6.5 + 2\|ln result\|) ε, relative |
 /// | `affine` | exact | 2 ε of \|x · mul\| + \|add\|, for a fused multiply-add |
-/// | sums, means and `matmul` of n terms | (4 + √n) ε of the result on absolute values | the same |
+/// | sums, means and `matmul` of n terms | (4 + √n + min(n, 1024) / 4) ε and 2⁻⁵² n, of the result on absolute values | the same |
 /// | complex `div` | 16 ε of the greatest result | the same |
 /// | bilinear `resize` | 128 ε and 2⁻⁵¹ (H + W), of the greatest input | the same |
 /// | `otsu_threshold` | 4 ε of the greatest input | the same |
@@ -83,6 +83,15 @@ pub(crate) fn working_precision(dtype: DType) -> (f64, f64) {
     }
 }
 
+/// The error of a sum, in `epsilon` of its terms' magnitudes.
+///
+/// Roundings mostly cancel, but those of equal terms add up along a chain of additions. A chain in `f32` may be 1,024
+/// terms long, and one in `f64`, such as the reference's, any length.
+fn steps_of_sum(terms: usize, epsilon: f64) -> f64 {
+    let terms = terms as f64;
+    4.0 + terms.sqrt() + terms.min(1024.0) / 4.0 + terms * f64::EPSILON / epsilon
+}
+
 impl Tolerance {
     pub(crate) fn of(case: &Contents, expected: &Host, floats: Floats) -> Self {
         use Operation::*;
@@ -92,7 +101,7 @@ impl Tolerance {
         let computed = Self { flushes: shader, ..EXACT };
         let relative = |relative| Self { relative, ..computed };
         let absolute = |absolute| Self { absolute, ..computed };
-        let summed = |terms: usize| Self { of_magnitude: 4.0 + (terms as f64).sqrt(), ..computed };
+        let summed = |terms: usize| Self { of_magnitude: steps_of_sum(terms, epsilon), ..computed };
         match operation {
             Div if shader => relative(3.0),
             Sqrt if shader => relative(5.0),
@@ -150,5 +159,21 @@ impl Tolerance {
             _ => 0.0,
         };
         (actual - expected).abs() <= bound + last_rounding
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_may_be_the_true_one_but_may_not_lack_a_term() {
+        for (dtype, terms) in [(DType::F64, 478), (DType::F64, 1 << 22), (DType::F32, 256), (DType::F32, 10_000)] {
+            let tolerance = Tolerance { of_magnitude: steps_of_sum(terms, working_precision(dtype).0), ..EXACT };
+            let term = 7.504949651278679;
+            let (in_order, exact) = (std::iter::repeat_n(term, terms).sum(), term * terms as f64);
+            assert!(tolerance.admits(in_order, exact, exact, dtype), "{terms} terms of {dtype}");
+            assert!(!tolerance.admits(in_order, exact - term, exact, dtype), "{terms} terms of {dtype}");
+        }
     }
 }

@@ -63,6 +63,15 @@ pub(super) fn reductions(cases: &mut Cases, draw: &Draw) {
     cases.dense(&Mean(None), inputs![draw.plain(DType::F32, &[LONG])]);
     cases.refused(&Max(Some(0)), inputs![draw.plain(DType::F32, &[0, 3])]);
     matrix_products(cases, draw);
+    equal_terms(cases);
+}
+
+/// Sums whose every addition rounds the same way, so that the order of the terms matters most.
+fn equal_terms(cases: &mut Cases) {
+    let filled = |dtype, shape: &[usize], value: f64| host::tensor(dtype, shape, vec![value; shape.iter().product()]);
+    cases.dense(&Mean(None), inputs![filled(DType::F64, &[478], 7.504949651278679)]);
+    cases.dense(&Sum(None), inputs![filled(DType::F32, &[LONG], 0.1)]);
+    cases.dense(&Matmul, inputs![filled(DType::F32, &[1, 256], 0.1), filled(DType::F32, &[256, 1], 1.0)]);
 }
 
 fn matrix_products(cases: &mut Cases, draw: &Draw) {
