@@ -74,9 +74,11 @@ fn target_dir(sh: &Shell) -> PathBuf {
 }
 
 fn lint(sh: &Shell) -> Result<()> {
+    let peers = bench::PEERS_MANIFEST;
     cmd!(sh, "cargo fmt --all --check").run()?;
-    cmd!(sh, "cargo fmt --check --manifest-path").arg(bench::PEERS_MANIFEST).run()?;
+    cmd!(sh, "cargo fmt --check --manifest-path {peers}").run()?;
     cmd!(sh, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings").run()?;
+    cmd!(sh, "cargo clippy --locked --all-targets --manifest-path {peers} -- -D warnings").run()?;
     let rustdoc = cmd!(sh, "cargo doc --locked --workspace --all-features --no-deps");
     rustdoc.env("RUSTDOCFLAGS", "-D warnings").run()?;
     api::check(sh)
