@@ -37,13 +37,40 @@ pub enum Family {
     Morphology,
     /// Non-maximum suppression, IoU and box formats.
     Boxes,
+    /// Existing label images: their filters, and the region table.
+    Instances,
+    /// Reconstruction, peaks, the watershed, and expanding labels.
+    Segmentation,
+    /// Multi-class and soft NMS, and merging, turning and scaling boxes.
+    Detections,
+    /// A model's masks: overlaps, bounds, upsampling, RLE and contours.
+    Masks,
+    /// Filters, warps and the letterbox.
+    Frames,
 }
 
 impl Family {
     /// Every family.
     pub const ALL: &[Self] = {
         use Family::*;
-        &[Storage, Arithmetic, Logic, Casts, Reductions, Indexing, Labelling, Regions, Images, Morphology, Boxes]
+        &[
+            Storage,
+            Arithmetic,
+            Logic,
+            Casts,
+            Reductions,
+            Indexing,
+            Labelling,
+            Regions,
+            Images,
+            Morphology,
+            Boxes,
+            Instances,
+            Segmentation,
+            Detections,
+            Masks,
+            Frames,
+        ]
     };
 
     /// The family's cases, which are the same on every call: written-out values first, then seeded inputs.

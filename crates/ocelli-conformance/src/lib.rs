@@ -52,7 +52,8 @@ macro_rules! suite {
         $crate::suite!(@tests $open, $rules;
             storage: Storage, arithmetic: Arithmetic, logic: Logic, casts: Casts, reductions: Reductions,
             indexing: Indexing, labelling: Labelling, regions: Regions, images: Images, morphology: Morphology,
-            boxes: Boxes
+            boxes: Boxes, instances: Instances, segmentation: Segmentation, detections: Detections, masks: Masks,
+            frames: Frames
         );
     };
     (@tests $open:expr, $rules:expr; $($test:ident: $family:ident),+) => {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use crate::backend::{Backend, DynBuffer, Op, View};
-use crate::device::{Outcome, RawDevice};
+use crate::device::{Many, Outcome, RawDevice};
 use crate::error::ensure;
 use crate::layout::{Axes, inverse};
 use crate::limits::MAX_INDEXED;
@@ -128,6 +128,23 @@ impl RawTensor {
             Outcome { buffer, view: None } => Ok(Self { device: self.device.clone(), buffer, dtype, layout }),
             composed => self.output(composed, shape, dtype),
         }
+    }
+
+    /// Runs an `op` of [`Backend::compute_many`] on inputs of one device. No input and no output is empty.
+    pub(crate) fn compute_many<const N: usize>(
+        &self,
+        op: &Op,
+        inputs: &[View<'_, DynBuffer>],
+        outputs: [(&[usize], DType); N],
+    ) -> Result<[Self; N]> {
+        outputs.iter().try_for_each(|(shape, _)| Layout::contiguous(shape).map(drop))?;
+        let outcomes = self.device.run(&Many(op), inputs)?;
+        ensure!(outcomes.len() == N, Backend, "{} gave {} outputs, not {N}", op.name(), outcomes.len());
+        let mut tensors = std::array::from_fn(|_| self.clone());
+        for ((tensor, outcome), (shape, dtype)) in tensors.iter_mut().zip(outcomes).zip(outputs) {
+            *tensor = self.output(outcome, shape, dtype)?;
+        }
+        Ok(tensors)
     }
 
     /// The stored elements that this view touches, and its layout over them.

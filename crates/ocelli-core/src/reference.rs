@@ -47,6 +47,10 @@ impl Backend for Reference {
     fn compute(&self, op: &Op, inputs: &[Input<'_>]) -> Attempt<HostData> {
         ops::reference(op, inputs)
     }
+
+    fn compute_many(&self, op: &Op, inputs: &[Input<'_>]) -> Attempt<Vec<HostData>> {
+        ops::reference_of_many(op, inputs)
+    }
 }
 
 impl VisionBackend for Reference {

@@ -15,7 +15,7 @@ use crate::ops::{
 };
 use crate::region::Wanted;
 use crate::simd::SimdLevel;
-use crate::{distance, jobs, label, morph, nms, region};
+use crate::{boxes, distance, frame, jobs, label, mask, morph, nms, region, segment};
 
 impl Cpu {
     /// The CPU device that the whole program shares, with the widest instruction set that the processor has.
@@ -98,6 +98,11 @@ impl Backend for Cpu {
             Op::MeasureStack { rows, bounds, sums } => {
                 region::measure_stack(self, inputs[0], inputs[1], rows, Wanted { bounds, sums })
             }
+            Op::Region(ref op) => region::route(self, op, inputs),
+            Op::Segment(ref op) => segment::route(self, op, inputs),
+            Op::Boxes(ref op) => boxes::route(self, op, inputs),
+            Op::Mask(ref op) => mask::route(self, op, inputs),
+            Op::Frame(ref op) => frame::route(self, op, inputs),
             _ => Err(Stop::UNSUPPORTED),
         })
     }

@@ -6,18 +6,22 @@
 mod arrays;
 mod backend;
 mod bits;
+mod boxes;
 mod cpu;
 mod dense;
 mod distance;
 mod fork;
+mod frame;
 mod jobs;
 mod label;
+mod mask;
 mod morph;
 mod nms;
 mod ops;
 mod pool;
 mod prefetch;
 mod region;
+mod segment;
 mod simd;
 #[cfg(test)]
 mod testing;

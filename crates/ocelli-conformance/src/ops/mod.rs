@@ -1,5 +1,6 @@
 //! Ocelli's public operations, as data. Each has a [room](crate::room), and this is the list of the rooms.
 
+mod boxes;
 pub(crate) mod cast;
 mod complex;
 mod concat;
@@ -7,10 +8,12 @@ mod copy;
 mod cumsum;
 mod distance;
 mod elementwise;
+mod frame;
 mod gather;
 mod histogram;
 mod holes;
 mod label;
+mod mask;
 mod matmul;
 mod morph;
 mod nms;
@@ -21,6 +24,7 @@ mod reduce;
 mod region;
 mod resize;
 mod scatter;
+mod segment;
 mod softmax;
 mod sort;
 
@@ -28,8 +32,12 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use self::boxes::{geometry, merge, multiclass, soft};
 use self::elementwise::{arithmetic, logic};
-use self::region::{filter, fold, rects, stats};
+use self::frame::{blur, letterbox, median, warp};
+use self::mask::{contours, overlap, rle, upsample};
+use self::region::{filter, fold, instances, properties, rects, stats};
+use self::segment::{expand, peaks, reconstruct, watershed};
 use crate::Family;
 use crate::cases::{Cases, Inputs};
 use crate::draw::Draw;
@@ -104,6 +112,11 @@ rooms! {
     Images: Distance(distance) * 3, Resize(resize) * 2, Histogram(histogram) * 1;
     Morphology: Morph(morph) * 1;
     Boxes: Nms(nms) * 1;
+    Instances: Instances(instances) * 1, Properties(properties) * 1;
+    Segmentation: Reconstruct(reconstruct) * 1, Peaks(peaks) * 1, Watershed(watershed) * 1, Expand(expand) * 1;
+    Detections: Multiclass(multiclass) * 1, Merge(merge) * 1, Soft(soft) * 1, Geometry(geometry) * 1;
+    Masks: Overlap(overlap) * 1, Upsample(upsample) * 1, Rle(rle) * 1, Contours(contours) * 1;
+    Frames: Blur(blur) * 1, Median(median) * 1, Warp(warp) * 1, Letterbox(letterbox) * 1;
 }
 
 impl Operation {

@@ -18,20 +18,30 @@
 //! They add variants to [`Op`], [`DType`] and the enums inside specs. Decline in each `_` arm, and core composes what
 //! is new, or has the host compute it. No spec and no variant of `Op` gains a field that changes a result.
 
+mod boxes;
+mod frame;
 mod label;
+mod mask;
 mod morph;
 mod nms;
 mod op;
+mod region;
+mod segment;
 mod wrapper;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
+pub use boxes::*;
+pub use frame::*;
 pub use label::{LabelSpec, Labels, StatsColumns, StatsSpec};
+pub use mask::*;
 pub use morph::{Block, Chord, Extremum, Footprint, MorphSpec};
 pub use nms::{Kept, NmsInput, NmsSpec};
 pub use op::{BinaryOp, CompareOp, Op, ReduceOp, ScatterOp, UnaryOp};
+pub use region::*;
+pub use segment::*;
 pub use wrapper::Wrapper;
 
 #[doc(inline)]
@@ -60,7 +70,7 @@ pub trait Backend: Send + Sync + 'static {
         Err(Stop::UNSUPPORTED)
     }
 
-    /// As [`compute`](Self::compute), for the variants of [`Op`] that state several outputs.
+    /// As [`compute`](Self::compute), for the variants of [`Op`] that say so. They may have several outputs.
     fn compute_many(&self, op: &Op, inputs: &[View<'_, Self::Buffer>]) -> Attempt<Vec<Self::Buffer>> {
         let _ = (op, inputs);
         Err(Stop::UNSUPPORTED)

@@ -1,5 +1,6 @@
 //! The operations of [`Backend::compute`](super::Backend::compute).
 
+use super::{BoxOp, FrameOp, MaskOp, RegionOp, SegmentOp};
 use crate::{BoxFormat, DType, Interpolation};
 
 /// An operation. It has one output and goes to [`compute`](super::Backend::compute), unless it says otherwise.
@@ -147,6 +148,16 @@ pub enum Op {
     /// The inputs are `i32` labels `[N, M]`, `i32` starts `[N]` and a Bool or `i32` table. The output, `[N, M]`, is
     /// `table[0]` for label 0, and `table[starts[n] + label]`, which exists, for the others.
     LookUp,
+    /// For [`compute_many`](super::Backend::compute_many): an operation on label images.
+    Region(RegionOp),
+    /// For [`compute_many`](super::Backend::compute_many): an operation on seeds, and what grows from them.
+    Segment(SegmentOp),
+    /// For [`compute_many`](super::Backend::compute_many): an operation on scored boxes.
+    Boxes(BoxOp),
+    /// For [`compute_many`](super::Backend::compute_many): an operation on a model's masks.
+    Mask(MaskOp),
+    /// For [`compute_many`](super::Backend::compute_many): an operation on pictures.
+    Frame(FrameOp),
 }
 
 impl Op {
@@ -159,10 +170,16 @@ impl Op {
 
     /// The operation without its sizes, so that a message about it comes once and not once per shape.
     pub(crate) fn name(&self) -> String {
+        let variant = |op: &dyn std::fmt::Debug| format!("{op:?}").split(' ').take(1).collect();
         match self {
+            Self::Region(op) => variant(op),
+            Self::Segment(op) => variant(op),
+            Self::Boxes(op) => variant(op),
+            Self::Mask(op) => variant(op),
+            Self::Frame(op) => variant(op),
             Self::Reduce { op, .. } => format!("Reduce({op:?})"),
             Self::Scatter { op, .. } => format!("Scatter({op:?})"),
-            _ => format!("{self:?}").split(' ').take(1).collect(),
+            _ => variant(self),
         }
     }
 }

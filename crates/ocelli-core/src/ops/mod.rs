@@ -22,13 +22,14 @@ use crate::backend::{Attempt, BinaryOp, Op, ScatterOp, Stop};
 use crate::compose::Recipe;
 use crate::raw::RawTensor;
 use crate::reference::{Input, dense};
-use crate::{DType, HostData, distance, nms, region};
+use crate::{DType, HostData, boxes, distance, frame, mask, nms, region, segment};
 
 pub(crate) fn reference(op: &Op, inputs: &[Input<'_>]) -> Attempt<HostData> {
     let first = inputs[0];
     Ok(match *op {
-        Op::Affine | Op::Clamp | Op::TopK { .. } | Op::MeasureStack { .. } | Op::LookUp => {
-            return Err(Stop::Declined("it is composite".into()));
+        Op::Affine | Op::Clamp | Op::TopK { .. } | Op::LookUp => return Err(Stop::Declined("it is composite".into())),
+        Op::MeasureStack { .. } | Op::Region(_) | Op::Segment(_) | Op::Boxes(_) | Op::Mask(_) | Op::Frame(_) => {
+            return Err(Stop::UNSUPPORTED);
         }
         Op::Copy => dense(first),
         Op::Cast(dtype) => cast::reference(first, dtype),
@@ -52,6 +53,17 @@ pub(crate) fn reference(op: &Op, inputs: &[Input<'_>]) -> Attempt<HostData> {
         Op::MinAreaRects { capacity } => region::rects::reference(first, capacity),
         Op::BoxIou(format) => nms::iou::reference(first, inputs[1], format),
     }?)
+}
+
+pub(crate) fn reference_of_many(op: &Op, inputs: &[Input<'_>]) -> Attempt<Vec<HostData>> {
+    match op {
+        Op::Region(op) => region::reference(op, inputs),
+        Op::Segment(op) => segment::reference(op, inputs),
+        Op::Boxes(op) => boxes::reference(op, inputs),
+        Op::Mask(op) => mask::reference(op, inputs),
+        Op::Frame(op) => frame::reference(op, inputs),
+        _ => Err(Stop::UNSUPPORTED),
+    }
 }
 
 pub(crate) fn recipe(op: &Op) -> Option<Recipe<'_, RawTensor>> {
@@ -89,6 +101,11 @@ pub(crate) fn recipe_of_many(op: &Op) -> Option<Recipe<'_, Vec<RawTensor>>> {
         Op::MeasureStack { rows, bounds, sums } => {
             Recipe::composite(move |x| region::table::measure_stack(&x[0], &x[1], rows, bounds, sums))
         }
+        Op::Region(ref op) => region::recipe(op),
+        Op::Segment(ref op) => segment::recipe(op),
+        Op::Boxes(ref op) => boxes::recipe(op),
+        Op::Mask(ref op) => mask::recipe(op),
+        Op::Frame(ref op) => frame::recipe(op),
         _ => None,
     }
 }

@@ -48,3 +48,14 @@ fn members(labels: &[i32], images: usize, capacity: usize) -> Result<Vec<Vec<usi
     }
     Ok(members)
 }
+
+pub(crate) fn reference(
+    op: &crate::backend::RegionOp,
+    _inputs: &[crate::reference::Input<'_>],
+) -> crate::backend::Attempt<Vec<crate::HostData>> {
+    match *op {}
+}
+
+pub(crate) fn recipe(op: &crate::backend::RegionOp) -> Option<crate::compose::Recipe<'_, Vec<crate::raw::RawTensor>>> {
+    match *op {}
+}

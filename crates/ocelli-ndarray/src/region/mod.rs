@@ -14,3 +14,11 @@ pub(crate) use self::fold::fold;
 pub(crate) use self::rects::min_area_rects;
 pub(crate) use self::stats::{Region, Wanted, columns, measure};
 pub(crate) use self::table::{look_up, measure_stack};
+
+pub(crate) fn route(
+    _cpu: &crate::Cpu,
+    _op: &ocelli_core::backend::RegionOp,
+    _inputs: &[crate::cpu::Input<'_>],
+) -> ocelli_core::backend::Attempt<Vec<ocelli_core::HostData>> {
+    Err(ocelli_core::backend::Stop::UNSUPPORTED)
+}

@@ -2,5 +2,7 @@
 
 pub(crate) mod filter;
 pub(crate) mod fold;
+pub(crate) mod instances;
+pub(crate) mod properties;
 pub(crate) mod rects;
 pub(crate) mod stats;

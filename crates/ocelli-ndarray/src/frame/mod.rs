@@ -1,0 +1,9 @@
+//! The kernels for pictures.
+
+pub(crate) fn route(
+    _cpu: &crate::Cpu,
+    _op: &ocelli_core::backend::FrameOp,
+    _inputs: &[crate::cpu::Input<'_>],
+) -> ocelli_core::backend::Attempt<Vec<ocelli_core::HostData>> {
+    Err(ocelli_core::backend::Stop::UNSUPPORTED)
+}
