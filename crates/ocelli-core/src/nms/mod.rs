@@ -8,7 +8,7 @@ mod reference;
 mod suppress;
 
 pub(crate) use compose::compose;
-pub use options::{BoxFormat, NmsOptions};
+pub use options::{BoxFormat, Metric, NmsOptions};
 pub(crate) use reference::reference;
 use suppress::Suppressed;
 

@@ -23,6 +23,18 @@ impl BoxFormat {
     }
 }
 
+/// How the overlap of two boxes or masks is measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Metric {
+    /// The intersection over the union.
+    #[default]
+    Iou,
+    /// The intersection over the smaller area. It is 1 for a part of an object that a tile has cut off.
+    Ios,
+}
+
 /// The options of [`Nms`](crate::Nms). The default is an IoU threshold of 0.5, `xyxy` boxes, and no filter or limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
