@@ -27,6 +27,13 @@ assert_eq!(mask.distance_transform([3.0, 4.0])?.to_vec::<f32>()?, [0.0, 4.0, 3.0
 }
 
 fn distance(mask: &RawTensor, steps: &[f64]) -> Result<RawTensor> {
+    let spacing = checked_spacing(steps)?;
+    check_without_channels(mask, steps.len())?;
+    mask.compute(&Op::Distance { spacing }, &[as_volumes(mask, steps.len())?.view()], mask.shape(), DType::F32)
+}
+
+/// The steps along z, y and x.
+pub(crate) fn checked_spacing(steps: &[f64]) -> Result<[f64; 3]> {
     let spacing = match *steps {
         // A flat image has no step in depth; an equal one keeps an even spacing even.
         [y, x] => [y, y, x],
@@ -35,8 +42,7 @@ fn distance(mask: &RawTensor, steps: &[f64]) -> Result<RawTensor> {
     };
     let in_range = steps.iter().all(|step| (1e-12..=1e12).contains(step));
     ensure!(in_range, InvalidArgument, "each step of the spacing {steps:?} must be within 1e-12..=1e12");
-    check_without_channels(mask, steps.len())?;
-    mask.compute(&Op::Distance { spacing }, &[as_volumes(mask, steps.len())?.view()], mask.shape(), DType::F32)
+    Ok(spacing)
 }
 
 /// Finds the least squared distance along one axis after another, as the reference does.
