@@ -28,6 +28,11 @@ impl Memory {
         self.bytes
     }
 
+    /// Whether a clone exists.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.resource) > 1
+    }
+
     /// The resource that the driver gave. Fails if another kind of driver made the memory.
     pub fn resource<T: Any>(&self) -> Result<&T> {
         let foreign = || Error::new(ErrorKind::DeviceMismatch, "the buffer belongs to another backend");

@@ -9,7 +9,7 @@ use ocelli_core::{DType, Device, Error, ErrorKind, Layout, Result, Tensor, Tenso
 use ocelli_cubecl::Buffer;
 
 use crate::Cuda;
-use crate::memory::Keeper;
+use crate::memory::{Heap, Keeper};
 use crate::sys::stream::Stream;
 use crate::sys::transfer;
 
@@ -91,6 +91,11 @@ pub trait CudaTensor: Sized + sealed::Sealed {
 
     /// Lends the elements for reading, and makes the later work of `stream` wait for all that the device has queued.
     fn to_cuda_view(&self, stream: CudaStream) -> Result<CudaView>;
+
+    /// The tensor in dense memory that nothing else uses: itself if it lies so already, and otherwise a copy.
+    ///
+    /// A view of it may be written once the tensor is dropped, so another library can take it for its own.
+    fn into_unshared(self) -> Result<Self>;
 }
 
 mod sealed {
@@ -114,11 +119,27 @@ impl<const D: usize, K: TensorKind> CudaTensor for Tensor<Cuda, D, K> {
 
     fn to_cuda_view(&self, stream: CudaStream) -> Result<CudaView> {
         let (device, view) = (self.device(), self.view());
-        let Cuda { gpu, driver } = device.backend();
+        let Cuda { gpu, driver, .. } = device.backend();
         let start = gpu.enter(|| stream.0.follow(driver.stream).and(driver.heap.address(view.buffer.memory())));
         let start = start.map_err(|error| error.during("to_cuda_view"))?;
         let pointer = start + (view.layout.offset() * view.dtype.size()) as u64;
         Ok(CudaView { pointer, dtype: view.dtype, layout: *view.layout, stream, device, _buffer: view.buffer.clone() })
+    }
+
+    fn into_unshared(self) -> Result<Self> {
+        let (dense, device) = (self.contiguous()?, self.device());
+        drop(self);
+        let (view, Cuda { gpu, driver, .. }) = (dense.view(), device.backend());
+        if dense.is_empty() || (!dense.shares_buffer() && Heap::is_unshared(view.buffer.memory())) {
+            return Ok(dense);
+        }
+        let copy = gpu.enter(|| {
+            let (copy, size) = (gpu.alloc(view.dtype, dense.len())?, view.dtype.size());
+            let source = driver.heap.address(view.buffer.memory())? + (view.layout.offset() * size) as u64;
+            transfer::copy(driver.heap.address(copy.memory())?, source, dense.len() * size, driver.stream)
+                .map(|()| copy)
+        })?;
+        Self::from_strided_buffer(copy, Layout::contiguous(dense.shape())?, view.dtype, &device)
     }
 }
 
@@ -161,7 +182,8 @@ impl Cuda {
 
 /// A tensor's memory, lent to one stream. Drop it when all work that reads the memory is queued there.
 ///
-/// The memory is not reused before that work is done. It must not be written, as other tensors may share it.
+/// The memory is not reused before that work is done. It must not be written, as other tensors may share it,
+/// unless it comes from [`into_unshared`](CudaTensor::into_unshared).
 #[must_use = "the memory is lent only until the view is dropped"]
 pub struct CudaView {
     pointer: u64,

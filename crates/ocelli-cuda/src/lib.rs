@@ -32,6 +32,7 @@ static OWNER: Owner = Owner::nobody();
 pub struct Cuda {
     gpu: Gpu,
     driver: Arc<CudaDriver>,
+    index: usize,
 }
 
 impl ocelli_core::backend::Wrapper for Cuda {
@@ -84,6 +85,11 @@ impl Cuda {
         (0..card::count()?.max(1)).map(Self::open).collect()
     }
 
+    /// CUDA's ordinal of the card.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
     fn new(index: usize) -> Result<Self> {
         let card = Card::get(index)?;
         let driver = Arc::new(CudaDriver::new(&card)?);
@@ -91,7 +97,7 @@ impl Cuda {
             .with("compute capability", format!("{}.{}", card.capability / 10, card.capability % 10))
             .with("driver", format!("CUDA {}", card.driver))
             .with("compiler", &driver.compiler);
-        Ok(Self { gpu: Gpu::new(driver.clone(), info), driver })
+        Ok(Self { gpu: Gpu::new(driver.clone(), info), driver, index })
     }
 
     /// Takes the whole way from a kernel's source to its result once, on a clone so that nothing is counted.

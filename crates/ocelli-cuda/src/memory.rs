@@ -68,6 +68,11 @@ impl Heap {
         }
     }
 
+    /// Whether memory is the pool's, and nothing else refers to it.
+    pub(crate) fn is_unshared(memory: &Memory) -> bool {
+        !memory.is_shared() && memory.resource::<Block>().is_ok_and(|block| block.keeper.is_none())
+    }
+
     /// Lets the pool shrink to what the live buffers justify, when the host next waits.
     pub(crate) fn limit_pool(&self) -> Result<()> {
         self.pool.keep_at_most(2 * self.live_bytes.load(Ordering::Relaxed) + SPARE_BYTES)

@@ -1,5 +1,8 @@
 //! What every kernel is given: the instruction set and the threads that it may use, and its inputs.
 
+use std::num::NonZero;
+use std::sync::atomic::Ordering::Relaxed;
+
 use ocelli_core::HostData;
 use ocelli_core::backend::View;
 
@@ -27,6 +30,23 @@ impl Cpu {
     /// A backend that uses the given instruction set.
     pub fn with_simd(simd: SimdLevel) -> Self {
         Self { simd, eager: false }
+    }
+
+    /// The most threads that a call from here would use.
+    pub fn thread_count() -> usize {
+        jobs::available_threads()
+    }
+
+    /// Lets no later call of this process use more than `threads` of its rayon pool.
+    ///
+    /// ```
+    /// use ocelli_ndarray::Cpu;
+    ///
+    /// Cpu::set_thread_limit(std::num::NonZero::<usize>::MIN);
+    /// assert_eq!(Cpu::thread_count(), 1);
+    /// ```
+    pub fn set_thread_limit(threads: NonZero<usize>) {
+        jobs::THREAD_LIMIT.store(threads.get(), Relaxed);
     }
 
     /// The bytes of freed memory that the pool holds now.

@@ -17,10 +17,16 @@ const PATIENCE: Duration = Duration::from_micros(200);
 /// Fills the part of an output that begins at the given index.
 pub(crate) type Fill<'a, T> = dyn Fn(usize, &mut [T]) -> Result<()> + Sync + 'a;
 
+/// The most threads that one call may use.
+pub(crate) static THREAD_LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+
 /// The threads that can take jobs: those of the caller's rayon pool, or the caller alone if a fork has ended them.
 #[inline]
 pub(crate) fn available_threads() -> usize {
-    if fork::has_live_workers() { rayon::current_num_threads() } else { 1 }
+    match THREAD_LIMIT.load(Relaxed) {
+        limit @ 2.. if fork::has_live_workers() => limit.min(rayon::current_num_threads()),
+        _ => 1,
+    }
 }
 
 /// Fills each chunk of `size` elements as a job of its own.
@@ -60,17 +66,18 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The calling thread works too, so a lone job wakes nobody, and it takes the jobs of threads that wake late. This is
 /// not generic, so that rayon's machinery is compiled once and not for every kernel and dtype.
 fn side_by_side(count: usize, job: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
-    if count < 2 || !fork::has_live_workers() {
+    let helpers = if count < 2 { 0 } else { count.min(available_threads()) - 1 };
+    if helpers == 0 {
         return (0..count).try_for_each(job);
     }
-    let (results, next, helping) = (Mutex::new(vec![Ok(()); count]), AtomicUsize::new(1), AtomicUsize::new(count - 1));
+    let (results, next, helping) = (Mutex::new(vec![Ok(()); count]), AtomicUsize::new(1), AtomicUsize::new(helpers));
     let run = |index: usize| {
         let result = job(index);
         lock(&results)[index] = result;
     };
     let run_others = || repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < count).for_each(run);
     rayon::in_place_scope(|scope| {
-        for _ in 1..count {
+        for _ in 0..helpers {
             scope.spawn(|_| {
                 run_others();
                 helping.fetch_sub(1, Relaxed);

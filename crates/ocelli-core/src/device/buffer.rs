@@ -28,6 +28,14 @@ impl DynBuffer {
         erased.unwrap_or_else(|| Self(Shared::Other(Arc::new(buffer.expect("nothing took it")))))
     }
 
+    /// Whether a clone exists.
+    pub(crate) fn is_shared(&self) -> bool {
+        match &self.0 {
+            Shared::Host(data) => data.is_shared(),
+            Shared::Other(buffer) => Arc::strong_count(buffer) > 1,
+        }
+    }
+
     /// The buffer as a `T`, which is its own type or `DynBuffer`.
     #[inline]
     pub(crate) fn downcast<T: Any>(&self) -> Result<&T> {

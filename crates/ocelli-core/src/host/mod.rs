@@ -188,14 +188,47 @@ impl HostData {
         each_dtype!(self.dtype, T => bytemuck::cast_slice(self.elements::<T>()))
     }
 
+    /// The elements, to be written: where they lie if this is their only owner, and otherwise in a copy that it keeps.
+    ///
+    /// Fails unless `T` is exactly their type.
+    ///
+    /// ```
+    /// # use ocelli_core::HostData;
+    /// let mut data = HostData::from(vec![1u8, 2]);
+    /// let earlier = data.clone();
+    /// data.make_mut::<u8>()?[0] = 9;
+    /// assert_eq!((data.as_slice::<u8>()?, earlier.as_slice::<u8>()?), (&[9, 2][..], &[1, 2][..]));
+    /// # Ok::<(), ocelli_core::Error>(())
+    /// ```
+    pub fn make_mut<T: Primitive>(&mut self) -> Result<&mut [T]> {
+        if self.own_vec::<T>().is_none() {
+            *self = self.with_slice(|elements: &[T]| try_collect(elements.iter().copied()))??.into();
+        }
+        let range = self.range.clone();
+        Ok(&mut self.own_vec().expect("nothing shares a fresh copy")[range])
+    }
+
+    /// The `Vec` that holds the elements, unless something else shares it.
+    fn own_vec<T: Primitive>(&mut self) -> Option<&mut Vec<T>> {
+        match Arc::get_mut(&mut self.owner)?.downcast_mut()? {
+            Owner::Vec { values, .. } => Some(values),
+            _ => None,
+        }
+    }
+
+    /// Whether other data has the same owner.
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.owner) > 1
+    }
+
     /// The elements as a `Vec`: the very one that went in if nothing else shares it, or else a copy.
     ///
     /// Fails unless `T` is exactly their type.
     pub fn into_vec<T: Primitive>(mut self) -> Result<Vec<T>> {
-        if self.range.start == 0
-            && let Some(Owner::Vec { values, .. }) = Arc::get_mut(&mut self.owner).and_then(|any| any.downcast_mut())
+        if let Range { start: 0, end } = self.range
+            && let Some(values) = self.own_vec()
         {
-            values.truncate(self.range.end);
+            values.truncate(end);
             return Ok(std::mem::take(values));
         }
         self.with_slice(|elements| try_collect(elements.iter().copied()))?

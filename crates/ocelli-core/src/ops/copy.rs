@@ -13,6 +13,16 @@ assert!(reversed.contiguous()?.view().layout.is_contiguous());
     pub fn contiguous(&self) -> Result<Self> {
         Self::from_operation("contiguous", || self.raw.contiguous())
     }
+
+    /// Whether another tensor uses the same buffer, as a clone or a view does. An adapter asks before it hands the
+    /// buffer to a library that may write it.
+    #[doc = example!("
+let numbers = Tensor::arange(0, 3, 1, &device)?;
+assert!(numbers.flip(0)?.shares_buffer() && !numbers.neg()?.shares_buffer());
+")]
+    pub fn shares_buffer(&self) -> bool {
+        self.raw.buffer.is_shared()
+    }
 }
 
 impl RawTensor {
