@@ -1,0 +1,3 @@
+//! The work on chunks and faces for `ocelli.dask`.
+
+crate::functions!();

@@ -1,0 +1,100 @@
+//! Non-maximum suppression, and the other operations on boxes.
+
+use ocelli::prelude::*;
+use ocelli::{ANY_RANK, AnyKind};
+use pyo3::prelude::*;
+
+use crate::arguments::{Count, Named};
+use crate::array::{Any, Array, Given, Of};
+use crate::error::detached;
+
+crate::functions!(nms, nms_padded, box_iou, convert_boxes);
+
+/// The keywords that all forms of NMS share.
+#[derive(FromPyObject)]
+struct Options(f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>);
+
+impl Options {
+    fn resolve(self) -> NmsOptions {
+        let Self(iou, score, top_k, max, Named(format)) = self;
+        let mut options = NmsOptions::iou(iou).format(format);
+        options = score.map_or(options, |score| options.score(score));
+        options = top_k.map_or(options, |count| options.top_k(count.0));
+        max.map_or(options, |count| options.max(count.0))
+    }
+}
+
+#[pyfunction]
+fn nms(py: Python<'_>, boxes: Array, scores: Array, classes: Option<Array>, options: Options) -> PyResult<Given> {
+    detached(py, || {
+        let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
+        boxes.give_indices(match classes {
+            Some(classes) => corners.nms_by_class(&scores, &classes, options.resolve())?,
+            None => corners.nms(&scores, options.resolve())?,
+        })
+    })
+}
+
+#[pyfunction]
+fn nms_padded(
+    py: Python<'_>,
+    boxes: Array,
+    scores: Array,
+    classes: Option<Array>,
+    options: Options,
+) -> PyResult<(Given, Given)> {
+    detached(py, || {
+        let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
+        let kept = match classes {
+            Some(classes) => corners.nms_by_class_padded(&scores, &classes, options.resolve())?,
+            None => corners.nms_padded(&scores, options.resolve())?,
+        };
+        Ok((boxes.give_indices(kept.indices().clone())?, boxes.give_indices(kept.counts().clone())?))
+    })
+}
+
+#[pyfunction]
+fn box_iou(py: Python<'_>, boxes: Array, others: Array, format: Named<BoxFormat>) -> PyResult<Given> {
+    detached(py, || {
+        let first = rows(boxes.tensor()?, format.0)?;
+        let [first, second] = alike([first.clone(), rows(others.beside(&first)?, format.0)?])?;
+        boxes.give(first.box_iou(&second, format.0)?)
+    })
+}
+
+#[pyfunction]
+fn convert_boxes(py: Python<'_>, boxes: Array, from: Named<BoxFormat>, to: Named<BoxFormat>) -> PyResult<Given> {
+    detached(py, || {
+        let [floats] = alike([rows(boxes.tensor()?, from.0)?])?;
+        boxes.give(floats.convert_boxes(from.0, to.0)?)
+    })
+}
+
+/// Boxes and their scores in one type of float, and their classes.
+fn scored(
+    boxes: &Array,
+    scores: &Array,
+    classes: Option<Array>,
+    format: BoxFormat,
+) -> Result<([Any; 2], Option<Of<Int>>)> {
+    let boxes = rows(boxes.tensor()?, format)?;
+    // NumPy takes an empty list for floats.
+    let ids = |classes: Any| if classes.is_empty() { classes.cast::<i32>() } else { classes.typed() };
+    let (scores, classes) = (scores.beside(&boxes)?, classes.map(|classes| ids(classes.beside(&boxes)?)).transpose()?);
+    Ok((alike([boxes, scores])?, classes))
+}
+
+/// Gives an empty list its columns.
+fn rows(boxes: Any, format: BoxFormat) -> Result<Any> {
+    if boxes.shape() == [0] { boxes.reshape::<ANY_RANK>(vec![0, format.columns()]) } else { Ok(boxes) }
+}
+
+/// Widens all to `f64` if any holds that or integers, as lists do.
+fn alike<const N: usize>(mut tensors: [Any; N]) -> Result<[Any; N]> {
+    if tensors.iter().any(|tensor| tensor.dtype() == DType::F64 || tensor.dtype().is_int()) {
+        for tensor in &mut tensors {
+            *tensor = tensor.cast_to::<AnyKind>(DType::F64)?;
+        }
+    }
+    Ok(tensors)
+}

@@ -1,0 +1,3 @@
+//! Filters and warps of pictures.
+
+crate::functions!();

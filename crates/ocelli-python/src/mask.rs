@@ -1,0 +1,3 @@
+//! A model's masks.
+
+crate::functions!();

@@ -1,0 +1,3 @@
+//! Seeds, and what grows from them.
+
+crate::functions!();

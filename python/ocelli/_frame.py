@@ -1,0 +1,3 @@
+"""Filters and warps of pictures."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""A model's masks."""
+
+__all__: list[str] = []
