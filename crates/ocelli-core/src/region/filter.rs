@@ -1,9 +1,10 @@
 //! Filters on components. Each is a mask with a row per component and then one renumbering, so it needs no kernel.
 
+use super::Rows;
 use super::table::{Column, Table};
 use crate::backend::Backend;
 use crate::error::{ensure, named};
-use crate::{Bool, Components, DType, Int, Result, SortOrder, Tensor};
+use crate::{AnyKind, Bool, Components, DType, Int, Result, ScatterOp, SortOrder, Tensor, TensorKind};
 
 impl<B: Backend, const D: usize> Components<B, D> {
     /// Keeps the components where `keep` is true, and renumbers them in the same order.
@@ -45,6 +46,34 @@ assert_eq!(mask.connected_components(Connectivity::Four)?.keep_largest(1)?.label
 ")]
     pub fn keep_largest(&self, count: usize) -> Result<Self> {
         named("keep_largest", || self.filter(false, |table, images| places_by_area(table, images)?.less(count)))
+    }
+
+    /// Keeps each image's `count` largest components of each class, the lower label on a tie, and renumbers them.
+    ///
+    /// `classes` is an image of integers in the shape of the labels, usually the one that was labelled by value. A
+    /// component's class is the value at its last element.
+    #[doc = example!("
+let organs = Tensor::from_vec(vec![1u8, 0, 1, 1, 2], [1, 5], &device)?;
+let largest = organs.connected_components(Connectivity::Four)?.keep_largest_per_class(1, &organs)?;
+assert_eq!(largest.labels().greater(0)?.if_else(&organs, 0)?.to_vec::<u8>()?, [0, 0, 1, 1, 2]);
+")]
+    pub fn keep_largest_per_class<K: TensorKind>(&self, count: usize, classes: &Tensor<B, D, K>) -> Result<Self> {
+        named("keep_largest_per_class", || {
+            let (labels, classes) = (&self.labels().raw, &classes.raw);
+            labels.check_same_device(classes)?;
+            ensure!(!classes.dtype.is_float(), DType, "classes are integers, not {classes}; cast them first");
+            let fits = labels.shape() == classes.shape();
+            ensure!(fits, Shape, "the labels {labels} and the classes {classes} differ in shape");
+            if labels.layout.is_empty() {
+                return Ok(self.clone());
+            }
+            let of_rows = Rows::new(&self.stacked()?, self.count()?)?.fold(
+                &classes.reshape(&[1, classes.layout.len()])?,
+                0,
+                ScatterOp::Set,
+            )?;
+            self.filter(false, |table, images| largest_per_class(count, table, images, &of_rows.squeeze(0)?))
+        })
     }
 
     /// Removes the components that touch the border of their image, and renumbers the rest.
@@ -91,7 +120,7 @@ assert_eq!(components.clear_border()?.labels().to_vec::<i32>()?, [0, 0, 0, 0, 1,
             counts = kept.gather_padded(0, &starts.add(counts)?)?.sub(&earlier)?;
             numbers = numbers.sub(earlier.gather_padded(0, images)?)?;
         }
-        Ok(Self::new(self.paint(starts, &keep.if_else(&numbers, 0)?, 0)?, counts.raw, self.spatial_rank))
+        Ok(self.subset(self.paint(starts, &keep.if_else(&numbers, 0)?, 0)?, counts.raw))
     }
 }
 
@@ -103,4 +132,17 @@ fn places_by_area(table: &Table, images: &Column) -> Result<Column> {
     }
     let by_image = by_area.gather_padded(0, &images.gather_padded(0, &by_area)?.argsort(0, SortOrder::Ascending)?)?;
     by_image.argsort(0, SortOrder::Ascending)?.sub(table.starts.gather_padded(0, images)?)
+}
+
+/// Whether each component is among the `count` largest of its image and its class.
+fn largest_per_class(count: usize, table: &Table, images: &Column, classes: &Column<AnyKind>) -> Result<Column<Bool>> {
+    let by_area = table.area.argsort(0, SortOrder::Descending)?;
+    let by_class = by_area.gather_padded(0, &classes.gather_padded(0, &by_area)?.argsort(0, SortOrder::Ascending)?)?;
+    let order = by_class.gather_padded(0, &images.gather_padded(0, &by_class)?.argsort(0, SortOrder::Ascending)?)?;
+    // In this order a row goes if the one `count` before it is of the same image and class.
+    let count = count.min(order.len());
+    let (earlier, later) = (order.slice(0, ..order.len() - count)?, order.slice(0, count..)?);
+    let other_class = classes.gather_padded(0, &earlier)?.not_equal(classes.gather_padded(0, &later)?)?;
+    let stays = images.gather_padded(0, &earlier)?.not_equal(images.gather_padded(0, &later)?)?.or(other_class)?;
+    Tensor::ones(order.dims(), DType::Bool, &order.device())?.scatter_padded(0, &later, stays, ScatterOp::Set)
 }

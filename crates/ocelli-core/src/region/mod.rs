@@ -1,20 +1,24 @@
-//! What can be asked of labelled components: statistics, folds, rectangles and filters.
+//! What can be asked of labelled components: ids, statistics, folds, rectangles, filters and the region table.
 
 mod filter;
 pub(crate) mod fold;
+mod ids;
+mod properties;
 pub(crate) mod rects;
+mod runs;
 pub(crate) mod stats;
 pub(crate) mod table;
 
+pub use properties::{RegionProperty, RegionTable, RegionTableOptions};
 pub use stats::{Bounds, Centroid, ComponentStats, Stats, StatsOptions};
 
-use crate::backend::ScatterOp;
-use crate::compose::{Step, full};
+use crate::backend::{Attempt, RegionOp, ScatterOp};
+use crate::compose::{Recipe, Step, full};
 use crate::raw::RawTensor;
-use crate::reference::filled;
-use crate::{AnyKind, DType, Result, Scalar};
+use crate::reference::{Input, filled};
+use crate::{AnyKind, DType, HostData, Result, Scalar};
 
-/// For the compositions: each element's row in a table `[N, capacity]`. It is a stray index for those that have none.
+/// Each element's row in a table `[N, capacity]`. It is a stray index for those that have none.
 struct Rows {
     rows: Step<2>,
     capacity: usize,
@@ -49,13 +53,16 @@ fn members(labels: &[i32], images: usize, capacity: usize) -> Result<Vec<Vec<usi
     Ok(members)
 }
 
-pub(crate) fn reference(
-    op: &crate::backend::RegionOp,
-    _inputs: &[crate::reference::Input<'_>],
-) -> crate::backend::Attempt<Vec<crate::HostData>> {
-    match *op {}
+pub(crate) fn reference(op: &RegionOp, inputs: &[Input<'_>]) -> Attempt<Vec<HostData>> {
+    Ok(match op {
+        RegionOp::NumberIds => ids::reference(inputs[0]),
+        RegionOp::Runs => runs::reference(inputs[0]),
+    }?)
 }
 
-pub(crate) fn recipe(op: &crate::backend::RegionOp) -> Option<crate::compose::Recipe<'_, Vec<crate::raw::RawTensor>>> {
-    match *op {}
+pub(crate) fn recipe(op: &RegionOp) -> Option<Recipe<'_, Vec<RawTensor>>> {
+    match op {
+        RegionOp::NumberIds => Recipe::from_primitives(|x| ids::compose(&x[0])),
+        RegionOp::Runs => Recipe::from_primitives(|x| runs::compose(&x[0])),
+    }
 }

@@ -39,6 +39,11 @@ impl<B: Backend, const D: usize> Components<B, D> {
         measure(&self.volumes()?, &self.counts().erase(), self.count()?, bounds, sums)
     }
 
+    /// The labels of a batch that is not empty as one volume `[1, N * D, H, W]`, in which label `i + 1` is row `i`.
+    pub(super) fn stacked(&self) -> Result<RawTensor> {
+        stack(&self.volumes()?, &sums_before(&self.counts().erase())?.raw)
+    }
+
     /// Gives each element the entry of its component, whose row is counted from `starts`, or else `background`.
     pub(crate) fn paint<K: TensorKind>(
         &self,
@@ -102,6 +107,14 @@ fn through_images(labels: &RawTensor, starts: &RawTensor) -> Result<RawTensor> {
     Ok(labels.greater(0)?.if_else(&labels.add(starts.unsqueeze::<2>(1)?)?, 0)?.raw)
 }
 
+/// Labels `[N, D, H, W]` as one volume, with numbers that run on through the images.
+fn stack(labels: &RawTensor, starts: &RawTensor) -> Result<RawTensor> {
+    let [images, depth, height, width] = labels.view().dims();
+    labels.check_indexable(labels.layout.len(), "elements")?;
+    let numbers = through_images(&labels.reshape(&[images, depth * height * width])?, starts)?;
+    numbers.reshape(&[1, images * depth, height, width])
+}
+
 /// The steps of [`Op::LookUp`].
 pub(crate) fn look_up(labels: &RawTensor, starts: &RawTensor, table: &RawTensor) -> Result<RawTensor> {
     table.unsqueeze(0)?.gather(1, &through_images(labels, starts)?)
@@ -115,10 +128,7 @@ pub(crate) fn measure_stack(
     bounds: bool,
     sums: bool,
 ) -> Result<Vec<RawTensor>> {
-    let [images, depth, height, width] = labels.view().dims();
-    labels.check_indexable(labels.layout.len(), "elements")?;
-    let numbers = through_images(&labels.reshape(&[images, depth * height * width])?, starts)?;
-    let stack = numbers.reshape(&[1, images * depth, height, width])?;
+    let stack = stack(labels, starts)?;
     let columns = labels.device.run(&StatsSpec { capacity: Some(rows), bounds, sums }, &[stack.view()])?;
     let column = |output: Option<_>, shape: &[usize], dtype| output.map(|output| labels.output(output, shape, dtype));
     let area = column(Some(columns.area), &[rows], DType::I32);

@@ -58,6 +58,11 @@ pub trait AnyKindOps<B: Backend, const D: usize>: OfKind<B, D> {
         self.of_kind::<Float>("convert_boxes")?.convert_boxes(from, to)?.typed()
     }
 
+    /// [`Tensor::fill_small_holes`] of a [`Bool`] tensor.
+    fn fill_small_holes(&self, connectivity: Connectivity, max_area: usize) -> Result<Tensor<B, D, AnyKind>> {
+        self.of_kind::<Bool>("fill_small_holes")?.fill_small_holes(connectivity, max_area)?.typed()
+    }
+
     /// [`Tensor::nonzero_padded`] of a [`Bool`] tensor.
     fn nonzero_padded(&self, capacity: usize) -> Result<(Tensor<B, 2, Int>, Tensor<B, 0, Int>)> {
         self.of_kind::<Bool>("nonzero_padded")?.nonzero_padded(capacity)

@@ -1,8 +1,8 @@
 use fastrand::Rng;
 use ocelli_core::backend::{Op, ReduceOp, match_dtype};
 use ocelli_core::{
-    AnyTensor, Backend, Bool, ConnectedComponents, Connectivity, DType, Device, HostData, Int, Reference, Result,
-    Scalar, StatsOptions, Tensor,
+    AnyTensor, Backend, Bool, Components, ConnectedComponents, Connectivity, DType, Device, HostData, Int, Reference,
+    RegionTableOptions, Result, Scalar, StatsOptions, Tensor,
 };
 
 use crate::label::samples::{WIDTHS, sample};
@@ -145,4 +145,24 @@ fn least_rectangles_are_those_of_the_reference() {
         (Op::MinAreaRects { capacity }, vec![images, height, width], vec![components.labels().to_data().unwrap()])
     });
     assert_as_the_reference(&cases.collect::<Vec<_>>());
+}
+
+#[test]
+fn existing_labels_give_the_numbers_and_the_table_of_the_reference() {
+    fn results<B: Backend>(ids: &[u64], dims: [usize; 4], dtype: DType, device: &Device<B>) -> Result<String> {
+        let components = Components::from_labels(&Tensor::from_slice(ids, dims, device)?.cast_to::<Int>(dtype)?, 3)?;
+        let (labels, counts) = (components.labels().to_vec::<i32>()?, components.counts().to_vec::<i32>()?);
+        Ok(format!("{labels:?} {counts:?} {:?}", components.region_table(RegionTableOptions::default())?))
+    }
+    let mut rng = Rng::with_seed(5);
+    for (dims, dtype) in shapes(&mut rng).into_iter().zip([DType::U64, DType::U8, DType::U16, DType::U32].repeat(99)) {
+        // Enough ids for some to share a place in the cache.
+        let choices: Vec<u64> = (0..256).map(|value| if value == 0 { 0 } else { rng.u64(..) }).collect();
+        let values = [3, 200][rng.usize(..2)];
+        let ids: Vec<u64> = sample(&mut rng, dims, values).iter().map(|&value| choices[usize::from(value)]).collect();
+        let expected = results(&ids, dims, dtype, &Reference::device()).unwrap();
+        on_every_cpu(|device, setup| {
+            assert!(results(&ids, dims, dtype, device).unwrap() == expected, "{setup}, {dtype}{dims:?}");
+        });
+    }
 }

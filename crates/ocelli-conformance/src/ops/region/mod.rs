@@ -1,4 +1,4 @@
-//! What is asked of components. Each call labels its first input.
+//! What is asked of components. Each call labels its first input, or takes it as labels.
 
 pub(crate) mod filter;
 pub(crate) mod fold;

@@ -9,7 +9,7 @@ use crate::{Dyn, Int, Result, Tensor};
 pub struct ComponentStats {
     /// The index of its image in the batch.
     pub image: usize,
-    /// Its label, from 1.
+    /// Its label, from 1. That is not the [id](crate::Components::ids) of an existing label image.
     pub label: usize,
     /// The number of its elements.
     pub area: usize,
