@@ -59,6 +59,9 @@ pub trait Backend: Send + Sync + 'static {
     fn info(&self) -> DeviceInfo;
 
     /// Moves host data to the device. The data may be empty.
+    ///
+    /// The `Vec` of [`Tensor::from_vec`](crate::Tensor::from_vec) arrives unshared, so [`HostData::into_vec`] takes it
+    /// without a copy.
     fn upload(&self, data: HostData) -> Result<Self::Buffer>;
 
     /// Returns the elements in `range`, once the work that writes them is done.

@@ -7,10 +7,12 @@ use crate::host::try_collect;
 use crate::raw::RawTensor;
 use crate::{DType, Device, Element, HostData, Layout, Numeric, Primitive, Result, Scalar, TensorKind};
 
+/// The backend gets the very `data`, so that it can take a `Vec` out of it.
 fn upload_dense<B>(data: HostData, shape: &[usize], device: &Device<B>) -> Result<RawTensor> {
     let layout = Layout::contiguous(shape)?;
     ensure!(layout.len() == data.len(), Shape, "the shape {shape:?} does not hold {} elements", data.len());
-    RawTensor::upload(&device.raw, data, layout)
+    let (dtype, buffer) = (data.dtype(), device.raw.upload(data)?);
+    Ok(RawTensor { device: device.raw.clone(), buffer, dtype, layout: layout.into() })
 }
 
 impl<B: Backend, const D: usize, K: TensorKind> Tensor<B, D, K> {

@@ -210,3 +210,32 @@ fn a_crop_is_uploaded_without_its_gaps_and_stays_in_place_on_the_host() -> Resul
     }
     Ok(())
 }
+
+/// Keeps the `Vec` that it is given, as a framework's CPU device does.
+struct Keeper;
+
+impl Backend for Keeper {
+    type Buffer = Vec<i32>;
+
+    fn info(&self) -> DeviceInfo {
+        DeviceInfo::new("keeper", "test")
+    }
+
+    fn upload(&self, data: HostData) -> Result<Vec<i32>> {
+        data.into_vec()
+    }
+
+    fn download(&self, buffer: &Vec<i32>, range: Range<usize>) -> Result<HostData> {
+        HostData::from_slice(&buffer[range])
+    }
+}
+
+impl VisionBackend for Keeper {}
+
+#[test]
+fn a_backend_can_keep_the_vec_that_it_is_given() -> Result<()> {
+    let values = VALUES.to_vec();
+    let address = values.as_ptr();
+    assert_eq!(Tensor::from_vec(values, [4], &Device::new(Keeper))?.view().buffer.as_ptr(), address);
+    Ok(())
+}
