@@ -49,6 +49,25 @@ mod a_plainer_backend {
     ocelli_conformance::suite!(Ok(device()), Fallback::Never);
 }
 
+/// It lacks the primitives that core can make of the others. The families that only use them are left out.
+#[test]
+fn the_rarer_primitives_are_composed() {
+    let device = changed(|_, op, _| {
+        declined_if(matches!(
+            op,
+            Op::CumSum { .. }
+                | Op::ArgSort { .. }
+                | Op::Unary(UnaryOp::Sigmoid | UnaryOp::Round)
+                | Op::Binary(BinaryOp::SaturatingSub | BinaryOp::Rem | BinaryOp::Atan2)
+        ))
+    });
+    const METHODS: [&str; 7] = ["cumsum", "argsort", "sigmoid", "round", "tophat", "rem", "atan2"];
+    let rules = Rules::new(Fallback::Never).skip(|operation, _| !METHODS.contains(&operation));
+    let report = Suite::new(&device, rules).run(Family::ALL);
+    assert!(report.passed(), "{report}");
+    assert_eq!(METHODS.map(|method| status(&report, method, DType::F32)), [Some(Status::Composed); 7], "{report}");
+}
+
 /// The report on filling holes and on rectangles.
 fn report<B: Backend>(device: &Device<B>, fallback: Fallback) -> Report {
     let rules = Rules::new(fallback).skip(|operation, _| !["fill_holes", "min_area_rects"].contains(&operation));
@@ -78,13 +97,14 @@ fn the_cpu_backend_composes_nothing() {
 
 #[test]
 fn a_report_ends_with_the_primitives_that_keep_the_most_cases_from_the_host() {
-    let lacks_both = changed(|_, op, _| declined_if(matches!(op, Op::CumSum { .. } | Op::Binary(BinaryOp::Atan2))));
-    let lacks_one = changed(|_, op, _| declined_if(matches!(op, Op::Binary(BinaryOp::Atan2))));
+    let lacks_both =
+        changed(|_, op, _| declined_if(matches!(op, Op::Compare(CompareOp::NotEqual) | Op::Unary(UnaryOp::Sqrt))));
+    let lacks_one = changed(|_, op, _| declined_if(matches!(op, Op::Unary(UnaryOp::Sqrt))));
     let [before, after] = [&lacks_both, &lacks_one].map(|device| report(device, Fallback::Any).count(Status::Fallback));
     assert!(0 < after && after < before);
     let advice = format!(
-        "next, to keep {} cases from the host, add CumSum (i32)\n\
-         then, to keep {after} more cases from the host, add Binary(Atan2) (f64)",
+        "next, to keep {} cases from the host, add Compare(NotEqual) (i32)\n\
+         then, to keep {after} more cases from the host, add Unary(Sqrt) (f64)",
         before - after
     );
     for fallback in [Fallback::Any, Fallback::Never] {

@@ -1,6 +1,6 @@
 //! Cumulative sums.
 
-use crate::backend::{Backend, Op, ReduceOp};
+use crate::backend::{Backend, BinaryOp, Op, ReduceOp};
 use crate::raw::RawTensor;
 use crate::reference::{Input, plus, scalars};
 use crate::{DType, HostData, Result, Tensor, TensorKind};
@@ -24,6 +24,17 @@ impl RawTensor {
         let op = if (self.dtype, dtype) == (DType::Bool, DType::I32) { Op::RunningCount } else { Op::CumSum { dtype } };
         self.compute(&op, &[lanes.view()], lanes.shape(), dtype)?.move_axis(last, axis)
     }
+}
+
+/// Hillis and Steele's scan. After the pass that reaches back by `d`, each element is the sum of the last `2d`.
+pub(crate) fn compose(input: &RawTensor, dtype: DType) -> Result<RawTensor> {
+    let last = input.rank() - 1;
+    let (mut sums, len) = (input.cast(dtype)?, input.shape()[last]);
+    for reach in (0..len.next_power_of_two().ilog2()).map(|pass| 1 << pass) {
+        let tail = sums.slice(last, reach..len)?.binary(BinaryOp::Add, (&sums.slice(last, 0..len - reach)?).into())?;
+        sums = RawTensor::concat(&[&sums.slice(last, 0..reach)?, &tail], last)?;
+    }
+    Ok(sums)
 }
 
 pub(crate) fn reference(input: Input<'_>, dtype: DType) -> Result<HostData> {

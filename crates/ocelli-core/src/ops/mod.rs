@@ -77,6 +77,10 @@ pub(crate) fn recipe(op: &Op) -> Option<Recipe<'_, RawTensor>> {
             x[0].argsort(last, true, None)?.slice(last, 0..k)?.detached()
         }),
         Op::LookUp => Recipe::composite(|x| region::table::look_up(&x[0], &x[1], &x[2])),
+        Op::Unary(op) => elementwise::compose::unary(op),
+        Op::Binary(op) => elementwise::compose::binary(op),
+        Op::CumSum { dtype } => Recipe::from_primitives(move |x| cumsum::compose(&x[0], dtype)),
+        Op::ArgSort { descending } => Recipe::from_primitives(move |x| sort::compose(&x[0], descending)),
         Op::RunningCount => Recipe::from_primitives(|x| x[0].cast(DType::I32)?.cumsum(x[0].rank() - 1, DType::I32)),
         Op::Scatter { axis, op: op @ (ScatterOp::Min | ScatterOp::Max) } => {
             Recipe::from_primitives(move |x| scatter::compose(x, axis, op))

@@ -1,11 +1,12 @@
 //! Sorting, and taking the greatest elements.
 
 use crate::backend::{Backend, Op};
+use crate::compose::{Step, indices};
 use crate::error::{ensure, named};
 use crate::host::try_collect;
 use crate::raw::RawTensor;
 use crate::reference::{Input, compare, is_nan, scalars, sort};
-use crate::{DType, HostData, Int, Result, Tensor, TensorKind};
+use crate::{AnyKind, DType, HostData, Int, Result, Tensor, TensorKind};
 
 /// The direction of a sort. NaN is the greatest value, and equal values keep their order in both directions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +65,33 @@ impl RawTensor {
         let order = self.compute(&Op::ArgSort { descending }, &[lanes.view()], lanes.shape(), DType::I32)?;
         order.slice(last, 0..k)?.move_axis(last, axis)
     }
+}
+
+/// Batcher's bitonic network, in which every comparison puts the earlier element first, so that a partner past the end
+/// can be left out. Ties go by index, which makes it stable. It takes about `log² n / 2` rounds.
+pub(crate) fn compose(input: &RawTensor, descending: bool) -> Result<RawTensor> {
+    let len = input.shape()[input.rank() - 1];
+    let lanes = Step::<2, AnyKind>::new(input.reshape(&[input.layout.len() / len, len])?);
+    let is_less = |a: &Step<2, AnyKind>, b: &Step<2, AnyKind>| a.less(b)?.or(a.equal(a)?.and(b.not_equal(b)?)?);
+    let (places, mut order) = (indices(input, [1, len], 1)?, indices(input, lanes.dims(), 1)?);
+    let mut exchange = |partners: Step<2>| -> Result<()> {
+        let partners = partners.less(len)?.if_else(&partners, &places)?;
+        let other = order.gather_padded(1, &partners)?;
+        let (mine, theirs) = (lanes.gather_padded(1, &order)?, lanes.gather_padded(1, &other)?);
+        let (a, b) = if descending { (&mine, &theirs) } else { (&theirs, &mine) };
+        let other_is_first = is_less(a, b)?.or(is_less(b, a)?.not()?.and(other.less(&order)?)?)?;
+        order = other_is_first.equal(places.less(&partners)?)?.if_else(&other, &order)?;
+        Ok(())
+    };
+    for merge in 0..len.next_power_of_two().ilog2() {
+        for reach in (0..=merge).rev().map(|stage| 1i32 << stage) {
+            // Partners lie in the two halves of a block: mirrored as a merge begins, and after that shifted.
+            let shift = places.div(reach)?.rem(2)?.affine(-2, 1)?.mul(reach)?;
+            let mirror = || places.rem(reach)?.affine(-2, reach - 1)?.add(&shift);
+            exchange(places.add(if reach == 1 << merge { mirror()? } else { shift.clone() })?)?;
+        }
+    }
+    Ok(order.raw)
 }
 
 pub(crate) fn reference(input: Input<'_>, descending: bool) -> Result<HostData> {

@@ -71,16 +71,16 @@ fn a_composition_stays_on_the_device_and_reads_back_only_flags() -> Result<()> {
 
 #[test]
 fn a_backend_that_lacks_a_primitive_does_no_work_toward_a_composition() -> Result<()> {
-    let device = device(|op, _| !matches!(op, Op::CumSum { .. } | Op::Gather { .. }));
+    let device = device(|op, _| !matches!(op, Op::Where | Op::Gather { .. }));
     let cost = label_on(&device)?;
     assert_eq!([cost.compositions, cost.fallbacks, cost.downloads, cost.uploads], [0, 1, 1, 2]);
     assert_eq!(largest_result(&device), 1);
-    assert_eq!(device.missing_primitives(), [("CumSum".into(), DType::I32), ("Gather".into(), DType::I32)]);
+    assert_eq!(device.missing_primitives(), [("Where".into(), DType::I32), ("Gather".into(), DType::I32)]);
 
     let asked = device.backend().computed.lock().unwrap().len();
     device.set_fallback_policy(FallbackPolicy::Deny);
     let error = label_on(&device).unwrap_err();
-    assert!(error.kind() == ErrorKind::Declined && error.to_string().contains("no CumSum on i32"), "{error}");
+    assert!(error.kind() == ErrorKind::Declined && error.to_string().contains("no Where on i32"), "{error}");
     assert_eq!(device.backend().computed.lock().unwrap().len(), asked, "it is asked only once");
     Ok(())
 }

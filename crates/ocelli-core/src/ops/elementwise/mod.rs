@@ -1,6 +1,7 @@
 //! Elementwise operations: what they share, which is scalar operands and broadcasting, and their validation.
 
 mod arithmetic;
+pub(crate) mod compose;
 mod logic;
 mod operand;
 pub(crate) mod reference;
