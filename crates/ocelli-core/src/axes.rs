@@ -42,7 +42,7 @@ pub(crate) fn as_volumes(image: &RawTensor, spatial_rank: usize) -> Result<RawTe
 /// The spatial axes of the input of an operation with channels. Those before them are a batch, and any after is channels.
 pub(crate) fn spatial_axes(image: &RawTensor, spatial_rank: usize, channels: Option<Channels>) -> Result<Range<usize>> {
     let (rank, shape) = (image.rank(), image.shape());
-    ensure!(rank >= spatial_rank, Shape, "a {spatial_rank}-D element takes at least {spatial_rank} axes, not {image}");
+    ensure!(rank >= spatial_rank, Shape, "in {spatial_rank}-D it takes at least {spatial_rank} axes, not {image}");
     let is_batch_of_volumes = (spatial_rank, rank) == (3, 4);
     let channels_last = match channels {
         _ if rank == spatial_rank => false,
@@ -53,4 +53,12 @@ pub(crate) fn spatial_axes(image: &RawTensor, spatial_rank: usize, channels: Opt
     };
     let end = rank - usize::from(channels_last);
     Ok(end - spatial_rank..end)
+}
+
+/// The shape of an input with these [`spatial_axes`], as `[N, D, H, W, C]`.
+pub(crate) fn with_channels(image: &RawTensor, spatial: Range<usize>) -> [usize; 5] {
+    let sizes = image.shape();
+    let mut shape = [sizes[..spatial.start].iter().product(), 1, 1, 1, sizes[spatial.end..].iter().product()];
+    shape[4 - spatial.len()..4].copy_from_slice(&sizes[spatial]);
+    shape
 }

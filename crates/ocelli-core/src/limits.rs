@@ -22,3 +22,13 @@ pub const MAX_ITERATIONS: usize = 1 << 16;
 
 /// The longest side of an image whose minimum-area rectangles are taken, which keeps their arithmetic exact.
 pub const MAX_RECT_SIDE: usize = 1 << 20;
+
+/// The greatest sigma of a Gaussian blur.
+pub const MAX_SIGMA: f64 = 4096.0;
+
+/// The most weights of a correlation.
+pub const MAX_WEIGHTS: usize = 1 << 16;
+
+/// The longest side of a warp's output, and how far from the input's origin its positions may lie, in pixels. This
+/// keeps them within 64 bits. It binds a letterbox too, and a bilinear resize of integers or with channels last.
+pub const MAX_WARP_REACH: usize = 1 << 21;

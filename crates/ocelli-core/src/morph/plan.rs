@@ -2,7 +2,7 @@
 
 use super::options::Anchor;
 use super::{Border, MorphOptions, StructuringElement};
-use crate::axes::spatial_axes;
+use crate::axes::{spatial_axes, with_channels};
 use crate::backend::{BinaryOp, Chord, Extremum, Footprint, MorphSpec};
 use crate::error::ensure;
 use crate::limits::MAX_ITERATIONS;
@@ -48,10 +48,7 @@ impl<'a> Plan<'a> {
             options.border_value.map(|value| value.fit_dtype(input.dtype).map_err(misfit)).transpose()?;
         let chords = element.chords(anchor(element, options)?)?;
 
-        let spatial = spatial_axes(input, element.shape().len(), options.channels)?;
-        let sizes = input.shape();
-        let mut shape = [sizes[..spatial.start].iter().product(), 1, 1, 1, sizes[spatial.end..].iter().product()];
-        shape[4 - spatial.len()..4].copy_from_slice(&sizes[spatial]);
+        let shape = with_channels(input, spatial_axes(input, element.shape().len(), options.channels)?);
         let sides = [shape[1], shape[2], shape[3]].map(|side| side.max(1));
         let footprint = Footprint::new(fold(chords, sides, options.border));
         Ok(Self { input, image: input.reshape(&shape)?, footprint, border_value, options })

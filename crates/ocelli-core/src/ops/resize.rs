@@ -1,11 +1,12 @@
 //! Resampling images.
 
-use crate::axes::check_without_channels;
+use crate::axes::{check_without_channels, spatial_axes};
 use crate::backend::{Backend, BinaryOp, Op};
 use crate::error::ensure;
+use crate::frame::warp;
 use crate::raw::RawTensor;
 use crate::reference::{Input, dense, floats};
-use crate::{DType, HostData, Result, Scalar, Tensor, TensorKind};
+use crate::{Channels, DType, HostData, Result, Scalar, Tensor, TensorKind};
 
 /// How [`Tensor::resize`](crate::Tensor::resize) makes a sample. Pixel centres lie at half-integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,37 +15,67 @@ use crate::{DType, HostData, Result, Scalar, Tensor, TensorKind};
 pub enum Interpolation {
     /// The nearest pixel, as PyTorch's `nearest-exact`. For any dtype.
     Nearest,
-    /// A blend of the four nearest pixels, as PyTorch's `bilinear` without `align_corners`. For floats.
+    /// A blend of the four nearest pixels, as PyTorch's `bilinear` without `align_corners`.
+    ///
+    /// For floats, and for integers of 8 or 16 bits, which come within 1 of the exact value rounded.
     Bilinear,
 }
 
 impl<B: Backend, const D: usize, K: TensorKind> Tensor<B, D, K> {
     /// Resamples the last two axes to `[height, width]`. All axes before them are a batch.
     ///
-    /// A batch that seems to have channels last is refused, as in [labelling](crate::ConnectedComponents): permute it.
+    /// A batch that seems to have channels last is refused: give it to [`resize_with`](Self::resize_with).
     #[doc = example!("
 let row = Tensor::from_vec(vec![0.0f32, 4.0], [1, 2], &device)?;
 assert_eq!(row.resize([1, 4], Interpolation::Bilinear)?.to_vec::<f32>()?, [0.0, 1.0, 3.0, 4.0]);
 ")]
     pub fn resize(&self, size: [usize; 2], interpolation: Interpolation) -> Result<Self> {
-        Self::from_operation("resize", || resize(&self.raw, size, interpolation))
+        Self::from_operation("resize", || {
+            check_without_channels(&self.raw, 2)?;
+            resize(&self.raw, size, interpolation, Some(Channels::First))
+        })
+    }
+
+    /// As [`resize`](Self::resize), for images that `channels` may follow. With `None`, the rule of
+    /// [`FrameOptions::channels`](crate::FrameOptions::channels) decides.
+    #[doc = example!("
+let picture = Tensor::from_vec(vec![0u8, 10, 40, 50], [1, 2, 2], &device)?;
+assert_eq!(picture.resize_with([1, 1], Interpolation::Bilinear, Channels::Last)?.to_vec::<u8>()?, [20, 30]);
+")]
+    pub fn resize_with(
+        &self,
+        size: [usize; 2],
+        interpolation: Interpolation,
+        channels: impl Into<Option<Channels>>,
+    ) -> Result<Self> {
+        Self::from_operation("resize", || resize(&self.raw, size, interpolation, channels.into()))
     }
 }
 
-fn resize(image: &RawTensor, size: [usize; 2], interpolation: Interpolation) -> Result<RawTensor> {
-    check_without_channels(image, 2)?;
-    let can_blend = interpolation == Interpolation::Nearest || image.dtype.is_float();
-    ensure!(can_blend, DType, "bilinear interpolation takes floats, not {image}; cast it first");
-    let (batch, from) = image.shape().split_at(image.rank() - 2);
+fn resize(
+    image: &RawTensor,
+    size: [usize; 2],
+    interpolation: Interpolation,
+    channels: Option<Channels>,
+) -> Result<RawTensor> {
+    let spatial = spatial_axes(image, 2, channels)?;
+    let (from, has_channels) = (&image.shape()[spatial.clone()], spatial.end < image.rank());
     for &side in from.iter().chain(&size) {
         image.check_indexable(side, "pixels along a side")?;
     }
-    if from == size {
-        return Ok(image.clone());
-    }
-    let shape = [batch, &size].concat();
+    let shape = [&image.shape()[..spatial.start], &size, &image.shape()[spatial.end..]].concat();
     ensure!(!image.layout.is_empty() || shape.contains(&0), Shape, "{image} has no pixel to make {size:?} from");
-    image.compute(&Op::Resize { size, interpolation }, &[image.view()], &shape, image.dtype)
+    match interpolation {
+        Interpolation::Bilinear if has_channels || !image.dtype.is_float() => warp::resize(image, spatial, size),
+        _ if from == size => Ok(image.clone()),
+        _ if has_channels => {
+            let planes = image.move_axis(spatial.end, spatial.start)?;
+            resize(&planes, size, interpolation, Some(Channels::First))?
+                .move_axis(spatial.start, spatial.end)?
+                .contiguous()
+        }
+        _ => image.compute(&Op::Resize { size, interpolation }, &[image.view()], &shape, image.dtype),
+    }
 }
 
 /// Gathers along one axis and then the other. The one that shrinks more is first, so that nothing large lies between.

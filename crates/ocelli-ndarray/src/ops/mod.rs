@@ -9,10 +9,10 @@ pub(crate) mod cumsum;
 pub(crate) mod elementwise;
 pub(crate) mod gather;
 pub(crate) mod histogram;
-mod map;
+pub(crate) mod map;
 pub(crate) mod matmul;
 pub(crate) mod nonzero;
-mod number;
+pub(crate) mod number;
 pub(crate) mod reduce;
 pub(crate) mod resize;
 pub(crate) mod scatter;
@@ -29,7 +29,7 @@ use crate::cpu::Cpu;
 ///
 /// These loops wait for memory, so a copy for each further instruction set would only lengthen the build.
 #[inline(always)]
-fn vectorized<R>(cpu: &Cpu, body: impl FnOnce() -> R) -> R {
+pub(crate) fn vectorized<R>(cpu: &Cpu, body: impl FnOnce() -> R) -> R {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     if let Some(avx2) = cpu.level().as_avx2() {
         return fearless_simd::Simd::vectorize(avx2, body);

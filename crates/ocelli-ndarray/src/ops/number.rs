@@ -58,7 +58,7 @@ numbers!(f32, f64: |a, b| {
 });
 
 #[inline(always)]
-pub(super) fn is_nan<T: Primitive>(value: T) -> bool {
+pub(crate) fn is_nan<T: Primitive>(value: T) -> bool {
     value.partial_cmp(&value).is_none()
 }
 
@@ -83,6 +83,6 @@ pub(super) fn maximum<T: Primitive>(a: T, b: T) -> T {
 
 /// `value as U`. The detour through `Scalar` is folded away.
 #[inline(always)]
-pub(super) fn convert<T: Primitive, U: Primitive>(value: T) -> U {
+pub(crate) fn convert<T: Primitive, U: Primitive>(value: T) -> U {
     value.into().cast()
 }
