@@ -18,6 +18,8 @@ def adopt(value: Any) -> tuple[Any, FromDLPack | None]:
     if library is None:
         return value, None
     if library.__name__ == "torch":
+        if value.layout != library.strided or value.is_meta or value.is_quantized or value.is_nested:
+            raise TypeError("the tensor is sparse, nested, quantized or without data; convert it to a dense one")
         # A model's outputs may carry gradients, and DLPack cannot describe a view that is lazily negated.
         value = value.detach().resolve_neg()
     return value, library.from_dlpack
