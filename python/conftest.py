@@ -18,7 +18,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.fixture(params=["wgpu", "cuda"])
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.gpu) for name in ("wgpu", "cuda")])
 def gpu(request):
     """Each GPU backend that OCELLI_TEST_GPUS names, with fallback denied. One that is named must open."""
     if request.param not in os.environ.get("OCELLI_TEST_GPUS", "").split(","):

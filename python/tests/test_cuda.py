@@ -9,7 +9,7 @@ import pytest
 
 import ocelli
 
-pytestmark = [pytest.mark.parametrize("gpu", ["cuda"], indirect=True), pytest.mark.usefixtures("gpu")]
+pytestmark = [pytest.mark.gpu, pytest.mark.parametrize("gpu", ["cuda"], indirect=True), pytest.mark.usefixtures("gpu")]
 SQUARE = ocelli.rect((3, 3))
 
 

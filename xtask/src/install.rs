@@ -18,28 +18,33 @@ struct User {
     _folder: xshell::TempDir,
 }
 
-/// Checks the library and the command, from the last commit by its git URL, and from the working tree's packages.
+/// Checks the library, the command and the Python package: from the last commit by its git URL, and from the working
+/// tree's packages.
 pub fn check(sh: &Shell, no_verify: bool) -> Result<()> {
     ensure_no_gpu_crate(sh, "ocelli-cli")?;
+    ensure_no_gpu_crate(sh, "ocelli-python")?;
     // One target folder serves every build, so that each dependency is compiled once.
     let target = target_dir(sh).join("install");
     let (_target, _debug) = (sh.push_env("CARGO_TARGET_DIR", &target), sh.push_env("CARGO_PROFILE_DEV_DEBUG", "0"));
     let _incremental = sh.push_env("CARGO_INCREMENTAL", "0");
+    let _profile = sh.push_env("MATURIN_PEP517_ARGS", "--profile dev");
 
     sh.remove_path(target.join("package"))?;
     let flag = no_verify.then_some("--no-verify");
-    cmd!(sh, "cargo package --workspace --allow-dirty {flag...}").run()?;
+    cmd!(sh, "cargo package --workspace --exclude ocelli-python --allow-dirty {flag...}").run()?;
     let user = User::new(sh)?;
     let command = user.unpack(&target.join("package"))?;
     user.install_command(&["--path", &command])?;
     user.run_readme(&format!("{:?}", split_name(&command)?.1))?;
+    user.run_python_readme(&user.build_wheel()?)?;
 
     let (user, commit) = (User::new(sh)?, cmd!(sh, "git rev-parse HEAD").read()?);
     let url = format!("file://{}", user.checkout.display());
     user.install_command(&["--git", &url, "--rev", &commit, "ocelli-cli"])?;
     user.run_readme(&format!("{{ git = {url:?}, rev = {commit:?} }}"))?;
+    user.run_python_readme(&format!("git+{url}@{commit}"))?;
 
-    println!("The library and the command install from packages and from git.");
+    println!("The library, the command and the Python package install from packages and from git.");
     if no_verify {
         println!("Skipped: building the packages of the GPU backends and of the conformance suite.");
     }
@@ -104,12 +109,40 @@ impl User {
 
     /// Makes a crate of the README's code, with `ocelli = {dependency}`.
     fn enter_new_crate(&self, dependency: &str) -> Result<()> {
-        let (sh, readme) = (&self.sh, self.sh.read_file(self.checkout.join("README.md"))?);
-        let code = readme.split("```rust\n").nth(1).and_then(|rest| rest.split("```").next());
+        let sh = &self.sh;
         cmd!(sh, "cargo new --quiet --vcs none coins").run()?;
         sh.change_dir("coins");
         sh.write_file("Cargo.toml", format!("{}ocelli = {dependency}\n", sh.read_file("Cargo.toml")?))?;
-        Ok(sh.write_file("src/main.rs", code.context("the README has no Rust code")?)?)
+        Ok(sh.write_file("src/main.rs", self.readme_code("rust")?)?)
+    }
+
+    /// The README's first code in a language.
+    fn readme_code(&self, language: &str) -> Result<String> {
+        let readme = self.sh.read_file(self.checkout.join("README.md"))?;
+        let code = readme.split(&format!("```{language}\n")).nth(1).and_then(|rest| rest.split("```").next());
+        Ok(code.with_context(|| format!("the README has no {language} code"))?.into())
+    }
+
+    /// Builds the one wheel that serves every version of Python, and returns its path.
+    fn build_wheel(&self) -> Result<String> {
+        let (sh, checkout) = (&self.sh, &self.checkout);
+        cmd!(sh, "python3 -m pip wheel --quiet --no-deps --wheel-dir wheels {checkout}").run()?;
+        let wheel = sh.read_dir("wheels")?.pop().context("pip made no wheel")?.display().to_string();
+        ensure!(wheel.contains("-abi3-"), "{wheel} serves only one version of Python");
+        Ok(wheel)
+    }
+
+    /// Installs the Python package into a new environment, and has the README's code label its photograph.
+    fn run_python_readme(&self, source: &str) -> Result<()> {
+        let (sh, code) = (&self.sh, self.readme_code("python")?);
+        let python = sh.current_dir().join("environment/bin/python");
+        cmd!(sh, "python3 -m venv environment").run()?;
+        cmd!(sh, "{python} -m pip install --quiet {source} pillow").run()?;
+        sh.create_dir("crates/ocelli/assets")?;
+        sh.copy_file(self.checkout.join("crates/ocelli/assets/coins.png"), "crates/ocelli/assets")?;
+        let output = cmd!(sh, "{python} -c {code}").read()?;
+        ensure!(output.starts_with("24 coins"), "the README's Python printed {output:?}");
+        Ok(())
     }
 
     fn run_readme(&self, dependency: &str) -> Result<()> {

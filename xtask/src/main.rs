@@ -4,6 +4,7 @@ mod api;
 mod bench;
 mod gpu_kit;
 mod install;
+mod python;
 mod soundness;
 
 use std::ffi::OsString;
@@ -24,6 +25,9 @@ enum Task {
     Api,
     /// Run the tests that `cargo test` leaves out. They need a wgpu adapter, NVRTC, g++, NumPy and the Khronos tools
     TestGpu,
+    /// Install the Python package into the active environment, and run ruff, mypy and pytest. It needs PyTorch,
+    /// python/requirements-dev.txt, a wgpu adapter and g++
+    TestPython,
     /// Run a command on a simulated CUDA card. It needs x86-64 Linux and g++ 12 or later
     CudaSim {
         /// The program and its arguments
@@ -41,7 +45,7 @@ enum Task {
     },
     /// Run the tests of core and of the CPU backend under AddressSanitizer
     Sanitize,
-    /// Package every crate, then install the library and the command from the packages and from git
+    /// Package every crate, then install the library, the command and the Python package from packages and from git
     Install {
         /// Do not build each package on its own, which is slow for the GPU backends
         #[arg(long)]
@@ -67,6 +71,7 @@ fn main() -> Result<()> {
         Task::Lint => lint(&sh),
         Task::Api => api::renew(&sh),
         Task::TestGpu => test_gpu(&sh),
+        Task::TestPython => python::test(&sh),
         Task::CudaSim { command } => cuda_sim(&command),
         Task::Fuzz { seconds, seed } => soundness::fuzz(&sh, seconds, seed),
         Task::Sanitize => soundness::sanitize(&sh),
