@@ -1,4 +1,4 @@
-//! How an input becomes a mask, for `label`, `distance` and `fill-holes`.
+//! How an input becomes a mask, or the labels that it holds.
 
 use anyhow::{Result, bail, ensure};
 use ocelli::backend::match_dtype;
@@ -45,6 +45,8 @@ pub enum Purpose {
     Label { on_volumes: bool, by_value: bool },
     /// It works on volumes wherever the input has depth. Its options may say that it has.
     Geometry { says_volume: bool },
+    /// As `Geometry`, but the values are the ids of a label image.
+    Measure { says_volume: bool },
 }
 
 /// An input whose one value for each pixel is on the device, in the order of its `arrangement`.
@@ -66,14 +68,21 @@ pub struct Mask {
 }
 
 impl Foreground {
+    /// Whatever is not 0.
+    pub fn plain(input: Input) -> Self {
+        Self { threshold: None, invert: false, input }
+    }
+
     pub fn read(&self, session: &Session, purpose: Purpose) -> Result<Source<'_>> {
         let (says_volume, by_value) = match purpose {
             Purpose::Label { on_volumes, by_value } => (on_volumes, by_value),
             Purpose::Geometry { says_volume } => (says_volume, false),
+            Purpose::Measure { says_volume } => (says_volume, true),
         };
+        let follows_depth = !matches!(purpose, Purpose::Label { .. });
         let no_channels = |shape: &[usize]| {
             let is_one_slice = shape[shape.len() - 3] == 1 && !(shape.len() == 3 && says_volume);
-            let is_in_doubt = is_one_slice && matches!(purpose, Purpose::Geometry { .. });
+            let is_in_doubt = is_one_slice && follows_depth;
             ensure!(!is_in_doubt, "its one slice may be a flat image or a thin volume; {}", ask_for_axes(shape));
             Ok(None)
         };
@@ -81,6 +90,9 @@ impl Foreground {
         let image = self.input.read(session.input(), says_volume, no_channels, reading)?;
 
         let (arrangement, values, present, label_dtype) = session.on_input(|| {
+            if let Purpose::Measure { .. } = purpose {
+                check_holds_ids(&image)?;
+            }
             let is_usable = !image.description.is_lossy || self.threshold.is_some();
             ensure!(is_usable, "its compression is lossy, as JPEG's is, and the noise is not 0; say --threshold");
             let colours = image.colours()?;
@@ -91,7 +103,7 @@ impl Foreground {
             };
             let axes = image.description.axes.without_channels();
             let has_depth = axes.depth().is_some_and(|axis| values.shape()[axis] != 1 || self.input.axes.is_some());
-            let on_volumes = says_volume || has_depth && matches!(purpose, Purpose::Geometry { .. });
+            let on_volumes = says_volume || has_depth && follows_depth;
             let arrangement = Arrangement::new(&axes, values.shape(), on_volumes)?;
             // NaN is greater than no threshold, so there is no need to search for it.
             let only_compares =
@@ -116,6 +128,13 @@ impl Foreground {
     }
 }
 
+fn check_holds_ids(image: &Image) -> Result<()> {
+    ensure!(!image.description.is_lossy, "its compression is lossy, as JPEG's is, so its values are no ids");
+    let advice = "say which has the ids with --channel, or number its colours with `ocelli label --by-value`";
+    ensure!(image.colours()?.len() == 1, "it has {} channels; {advice}", image.channels());
+    Ok(())
+}
+
 /// The dtype that holds `values` as labels: their own, or for floats `i32`, which GPUs have, or else `i64`.
 fn label_dtype(values: &Array, present: Option<&Array>) -> Result<DType> {
     match_dtype!(values.data.dtype(), T in floats => {
@@ -123,7 +142,7 @@ fn label_dtype(values: &Array, present: Option<&Array>) -> Result<DType> {
         let (samples, mut dtype) = (values.data.as_slice::<T>()?, DType::I32);
         for (pixel, value) in values.layout.offsets().map(|offset| Scalar::from(samples[offset])).enumerate() {
             if present.is_none_or(|present| present[pixel]) && value.fit::<i32>().is_err() {
-                ensure!(value.fit::<i64>().is_ok(), "--by-value takes whole numbers, and it holds the {} {value}", values.data.dtype());
+                ensure!(value.fit::<i64>().is_ok(), "--by-value and measure take whole numbers, and it holds the {} {value}", values.data.dtype());
                 dtype = DType::I64;
             }
         }

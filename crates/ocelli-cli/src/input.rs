@@ -9,7 +9,7 @@ use crate::files::{self, Request};
 use crate::pixels::{Axes, Doubt, Image, MAX_COLOUR_CHANNELS, Palette, ends_in_colour};
 use crate::terminal::counted;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Input {
     /// Name each axis of the input, over what the file says: N (batch), Z, Y, X or C
     #[arg(long, value_name = "LETTERS", value_parser = parse_axes, help_heading = "Reading")]

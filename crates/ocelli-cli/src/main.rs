@@ -10,11 +10,15 @@ mod foreground;
 mod input;
 mod inspect;
 mod label;
+mod measure;
 mod morph;
 mod nms;
 mod options;
+mod overlay;
 mod pixels;
 mod session;
+mod spacing;
+mod split;
 mod terminal;
 
 use std::process::ExitCode;
@@ -44,7 +48,12 @@ Examples:
 #[command(name = "ocelli", version, after_help = EXAMPLES)]
 enum Command {
     /// Number the connected components of a mask, and measure them
+    #[command(after_help = label::EXAMPLES)]
     Label(label::Args),
+    /// Number the objects of a mask, cutting apart those that touch
+    Split(split::Args),
+    /// Tabulate the size, shape and intensity of each region of a label image
+    Measure(measure::Args),
     /// Erode, dilate, open or close an image, or take a difference of those
     Morph(morph::Args),
     /// Suppress boxes that overlap a better one
@@ -67,6 +76,8 @@ fn main() -> ExitCode {
     terminal::show_warnings();
     let outcome = match Command::parse() {
         Command::Label(args) => label::run(&args),
+        Command::Split(args) => split::run(&args),
+        Command::Measure(args) => measure::run(&args),
         Command::Morph(args) => morph::run(&args),
         Command::Nms(args) => nms::run(&args),
         Command::Distance(args) => distance::run(&args),

@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{ValueEnum, value_parser};
 use ocelli::{FallbackPolicy, Scalar};
 
-use crate::files::{Format, Target};
+use crate::files::{Format, Target, is_same_file};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -78,6 +78,15 @@ pub fn require_format(output: &Option<PathBuf>, fits: impl Fn(Format) -> bool, a
 /// As [`require_format`], for a result that any format of pixels may hold.
 pub fn require_pixel_format(output: &Option<PathBuf>) -> Result<()> {
     require_format(output, Format::holds_pixels, "name a .npy, .png, .tif, .jpg, .bmp, .pnm or .webp file")
+}
+
+/// Fails with a [`Misuse`] if two of the outputs are one file.
+pub fn require_distinct(outputs: &[&Option<PathBuf>]) -> Result<()> {
+    let paths: Vec<&PathBuf> = outputs.iter().copied().flatten().collect();
+    paths.iter().enumerate().try_for_each(|(index, path)| {
+        let is_new = !paths[..index].iter().any(|earlier| is_same_file(earlier, path));
+        require(is_new, format!("two outputs are the same file, {}", path.display()))
+    })
 }
 
 /// Two or three numbers given as `X,Y[,Z]`, in the order of the axes: X last.

@@ -19,6 +19,8 @@ pub struct Session<'a> {
     pub device: Device<Dyn>,
     /// The files to write, none of which appears before [`finish`](Self::finish).
     pub outputs: Outputs,
+    /// A result for standard output that no file takes.
+    pub printed: Option<String>,
     options: &'a Options,
     progress: Progress,
     timing: Option<Value>,
@@ -33,7 +35,7 @@ impl<'a> Session<'a> {
         let device = ocelli::open(&options.backend)?;
         device.set_fallback_policy(options.fallback.into());
         let progress = Progress::start(format!("reading {}", options.input.display()));
-        Ok(Self { device, outputs: Outputs::default(), options, progress, timing: None })
+        Ok(Self { device, outputs: Outputs::default(), printed: None, options, progress, timing: None })
     }
 
     pub fn input(&self) -> &Path {
@@ -87,8 +89,10 @@ impl<'a> Session<'a> {
     /// Prints the summary and any timing, and only then puts the files in place, so that no failure can follow that.
     pub fn finish(mut self, summary: &str) -> Result<()> {
         drop(self.progress);
-        let print = if self.outputs.use_standard_output() { terminal::print_aside } else { terminal::print };
+        let is_taken = self.printed.is_some() || self.outputs.use_standard_output();
+        let print = if is_taken { terminal::print_aside } else { terminal::print };
         self.outputs.send_streams()?;
+        self.printed.as_deref().map_or(Ok(()), terminal::print)?;
         let timing = self.timing.map(|timing| format!("{timing}\n")).unwrap_or_default();
         print(&format!("{summary}\n{timing}"))?;
         self.outputs.commit()

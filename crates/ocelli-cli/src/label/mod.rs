@@ -1,6 +1,5 @@
 //! `ocelli label`: connected components, with their statistics and an overlay.
 
-mod overlay;
 mod table;
 
 use std::path::PathBuf;
@@ -9,24 +8,26 @@ use anyhow::Result;
 use ocelli::prelude::{Components, ConnectedComponents, Connectivity, StatsOptions};
 use ocelli::{ANY_RANK, AnyTensor, ComponentStats, Dyn, Stats};
 
-use crate::files::{Format, is_same_file};
+use crate::files::Format;
 use crate::foreground::{Foreground, Purpose};
-use crate::options::{Options, require, require_format};
+use crate::options::{Options, require_distinct, require_format};
+use crate::overlay;
 use crate::session::Session;
+use crate::split::Cut;
 use crate::terminal::counted;
 
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   ocelli label photo.png --threshold otsu --min-area 50 --overlay found.png
   ocelli label mask.npy -o labels.npy --stats components.csv
   ocelli label stack.tif --connectivity 26 --by-value -o labels.tif";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[group(id = "label")]
 pub struct Args {
-    /// 4 or 8 labels each plane on its own; 6, 18 or 26 labels volumes
-    #[arg(long, value_name = "N", default_value = "8", value_parser = parse_connectivity)]
-    connectivity: Connectivity,
+    /// 4 or 8 labels each plane on its own; 6, 18 or 26 labels volumes [default: 8]
+    #[arg(long, value_name = "N", value_parser = parse_connectivity)]
+    connectivity: Option<Connectivity>,
     /// Join only neighbours with the same whole number or colour
     #[arg(long, conflicts_with_all = ["threshold", "invert"])]
     by_value: bool,
@@ -61,25 +62,37 @@ fn parse_connectivity(text: &str) -> Result<Connectivity> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    run_with(args, None)
+}
+
+/// Labels the input, and with a `cut` splits its components too.
+pub fn run_with(args: &Args, cut: Option<&Cut>) -> Result<()> {
     args.check()?;
+    let connectivity = cut.map_or(Ok(args.connectivity), |cut| cut.connectivity(args.connectivity))?;
+    let connectivity = connectivity.unwrap_or(Connectivity::Eight);
     let mut session = Session::start(&args.options)?;
-    let on_volumes = args.connectivity.spatial_rank() == 3;
+    let on_volumes = connectivity.spatial_rank() == 3;
     let source = args.foreground.read(&session, Purpose::Label { on_volumes, by_value: args.by_value })?;
     let arrangement = &source.arrangement;
+    let cut = session.on_input(|| cut.map(|cut| cut.distances(&source)).transpose())?;
 
     let (pieces, mask) = session.compute(|| {
         let (values, mask) = match source.labels()? {
             Some(labels) => (labels, None),
             None => source.mask().map(|mask| (mask.tensor.clone().into_any(), Some(mask)))?,
         };
-        let label = |piece| args.label(piece, arrangement.images().is_some_and(|images| images > 1));
+        let label = |piece: &AnyTensor<Dyn>| match &cut {
+            Some((min_distance, spacing)) => args.finish(piece.split_touching(connectivity, min_distance, spacing)?),
+            None => args.label(piece, connectivity, arrangement.images().is_some_and(|images| images > 1)),
+        };
         Ok((arrangement.pieces(&values)?.iter().map(label).collect::<Result<Vec<_>>>()?, mask))
     })?;
 
     let (labels, summary) = session.on_input(|| {
         let labels: Vec<_> = pieces.iter().map(|piece| piece.components.labels().clone()).collect();
         let count = pieces.iter().map(|piece| piece.components.count()).sum::<ocelli::Result<usize>>()?;
-        let summary = format!("{} in {arrangement}{}", counted(count, "component"), source.remarks(mask.as_ref())?);
+        let noun = if cut.is_some() { "object" } else { "component" };
+        let summary = format!("{} in {arrangement}{}", counted(count, noun), source.remarks(mask.as_ref())?);
         Ok((arrangement.joined(&labels)?, summary))
     })?;
     session.output(|| source.image_of(&labels))?;
@@ -101,25 +114,25 @@ impl Args {
         let exact = |format: Format| format.holds_pixels() && format != Format::JPEG;
         require_format(&self.options.output, exact, "labels go into .npy, .tif or .png, and JPEG would change them")?;
         require_format(&self.overlay, Format::holds_pixels, "an overlay is a picture, such as .png")?;
-        let paths: Vec<&PathBuf> = [&self.options.output, &self.stats, &self.overlay].into_iter().flatten().collect();
-        paths.iter().enumerate().try_for_each(|(index, path)| {
-            let is_new = !paths[..index].iter().any(|earlier| is_same_file(earlier, path));
-            require(is_new, format!("two outputs are the same file, {}", path.display()))
-        })
+        require_distinct(&[&self.options.output, &self.stats, &self.overlay])
     }
 
-    fn label(&self, image: &AnyTensor<Dyn>, is_batch: bool) -> Result<Labelled> {
-        let options = self.stats.as_ref().map(|_| StatsOptions::default());
+    fn label(&self, image: &AnyTensor<Dyn>, connectivity: Connectivity, is_batch: bool) -> Result<Labelled> {
         // This is faster, but gives every image of a batch as many rows as the busiest has.
-        if let (Some(options), None, false) = (options, self.min_area, is_batch) {
-            let (components, stats) = image.connected_components_with_stats(self.connectivity, options)?;
+        if self.stats.is_some() && self.min_area.is_none() && !is_batch {
+            let (components, stats) = image.connected_components_with_stats(connectivity, StatsOptions::default())?;
             return Ok(Labelled { components, table: Some(Table::OnDevice(stats.into())) });
         }
-        let mut components = image.connected_components(self.connectivity)?;
+        self.finish(image.connected_components(connectivity)?)
+    }
+
+    /// Drops the small components, and takes any statistics of the rest.
+    fn finish(&self, mut components: Components<Dyn, ANY_RANK>) -> Result<Labelled> {
         if let Some(min_area) = self.min_area {
             components = components.drop_small(min_area)?;
         }
-        let table = options.map(|options| components.read_stats(options)).transpose()?.map(Table::Read);
+        let table =
+            self.stats.as_ref().map(|_| components.read_stats(StatsOptions::default())).transpose()?.map(Table::Read);
         Ok(Labelled { components, table })
     }
 }

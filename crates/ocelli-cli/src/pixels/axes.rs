@@ -110,6 +110,11 @@ impl Arrangement {
         self.batch_rank + self.spatial_rank < self.shape.len()
     }
 
+    /// The image's axis at each position.
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
     /// Where one of the image's axes comes to lie.
     pub fn position(&self, axis: usize) -> usize {
         self.order.iter().position(|&it| it == axis).expect("the order has every axis")

@@ -40,6 +40,11 @@ fn a_call_that_is_wrong_whatever_the_files_hold_exits_2() {
         ("distance a.npy --spacing 1,0", "--spacing"),
         ("distance a.npy --spacing 1", "--spacing"),
         ("distance a.npy -o a.png", ".tif"),
+        ("split a.npy --connectivity 8 --spacing 1,1,2", "--connectivity"),
+        ("split a.npy -o a.png --overlay a.png", "a.png"),
+        ("measure a.npy --properties area,colour", "solidity"),
+        ("measure a.npy --properties intensity_max", "--image"),
+        ("measure a.npy -o table.npy", "CSV"),
     ] {
         folder.refuse(line, 2, &[mention]);
     }

@@ -7,6 +7,7 @@ mod failures;
 mod folder;
 mod formats;
 mod inspect;
+mod instances;
 #[cfg(target_os = "linux")]
 mod limits;
 mod missing;

@@ -4,6 +4,7 @@ mod components;
 mod compose;
 mod connectivity;
 mod reference;
+mod split;
 
 pub use components::Components;
 pub(crate) use compose::compose;
@@ -53,6 +54,31 @@ assert_eq!(stats.to_vec()?.iter().map(|component| component.area).collect::<Vec<
             let (components, stats) = label(self.image(), connectivity, Some(options.spec()?))?;
             let stats = stats.map_or_else(|| components.stats(options), Ok)?;
             Ok((components, stats))
+        })
+    }
+
+    /// As [`connected_components`](Self::connected_components), but round objects that touch are cut apart.
+    ///
+    /// Each [peak](crate::Segmentation::peaks) of the [distance](Tensor::distance_transform) to the background becomes
+    /// one object, by a [watershed](crate::Segmentation::watershed). A component without a peak stays whole. In an
+    /// integer image, the distance also ends where two values meet, and no object has two values.
+    ///
+    /// `min_distance` is how many elements two peaks must be apart: about the radius of the smallest object. `spacing`
+    /// is the step of the distance. Both have a number for each spatial axis. The count of the peaks is read back.
+    #[doc = example!("
+let rows = [[0, 0, 0, 0, 0, 0, 0], [1, 1, 1, 0, 1, 1, 1], [1, 1, 1, 1, 1, 1, 1], [1, 1, 1, 0, 1, 1, 1], [0, 0, 0, 0, 0, 0, 0]];
+let dumbbell = Tensor::from_vec(rows.concat(), [5, 7], &device)?.greater(0)?;
+assert_eq!(dumbbell.split_touching(Connectivity::Eight, [2, 2], [1.0, 1.0])?.count()?, 2);
+")]
+    fn split_touching(
+        &self,
+        connectivity: Connectivity,
+        min_distance: impl AsRef<[usize]>,
+        spacing: impl AsRef<[f64]>,
+    ) -> Result<Components<B, D>> {
+        named("split_touching", || {
+            let objects = split::objects(self.image(), connectivity, min_distance.as_ref(), spacing.as_ref())?;
+            Ok(label(&objects, connectivity, None)?.0)
         })
     }
 }

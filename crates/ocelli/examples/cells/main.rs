@@ -1,4 +1,4 @@
-//! Measures the nuclei in a microscope picture of tissue stained with haematoxylin and DAB.
+//! Splits and measures the nuclei in a microscope picture of tissue stained with haematoxylin and DAB.
 //!
 //! `cargo run --release --example cells`
 
@@ -16,7 +16,7 @@ use ocelli::Tensor;
 
 use crate::pipeline::{Nucleus, find_nuclei};
 
-/// Measures the nuclei in a picture of tissue stained with haematoxylin and DAB
+/// Splits and measures the nuclei in a picture of tissue stained with haematoxylin and DAB
 #[derive(Parser)]
 struct Args {
     /// A PNG picture [default: colonic glands, from the Center for Microscopy And Molecular Imaging]
@@ -42,9 +42,9 @@ fn main() -> Result<()> {
         Ok((nuclei.read()?, nuclei.labels))
     })?;
 
-    println!("label   area       x       y  mean stain");
-    for (label, Nucleus { area, centroid: [x, y], mean_stain }) in (1..).zip(&table) {
-        println!("{label:5} {area:6} {x:7.2} {y:7.2} {mean_stain:11.5}");
+    println!("label   area       x       y  eccentricity  solidity  mean stain");
+    for (label, Nucleus { area, centroid: [x, y], eccentricity, solidity, mean_stain }) in (1..).zip(&table) {
+        println!("{label:5} {area:6} {x:7.2} {y:7.2} {eccentricity:13.3} {solidity:9.3} {mean_stain:11.5}");
     }
     println!("{} nuclei", table.len());
 

@@ -1,7 +1,7 @@
-//! Existing label images, and the filters that keep their ids.
+//! Existing label images, the filters that keep their ids, and splitting objects.
 
 use ocelli_core::Connectivity::{self, Eight, Four, Six};
-use ocelli_core::{ANY_RANK, Components, Dyn, StatsOptions};
+use ocelli_core::{ANY_RANK, Components, ConnectedComponents as _, Dyn, StatsOptions};
 
 use self::Call::*;
 use super::stats::columns;
@@ -20,6 +20,8 @@ pub(crate) enum Call {
     RectsOfIds,
     KeepLargestPerClass(Connectivity, usize),
     FillSmallHoles(Connectivity, usize),
+    /// With the least distance of peaks on every axis, and a spacing of 1.
+    SplitTouching(Connectivity, usize),
 }
 
 impl Testable for Call {
@@ -39,6 +41,10 @@ impl Testable for Call {
                 components(inputs, connectivity)?.keep_largest_per_class(count, inputs.tensor(0)?).map(labels)
             }
             FillSmallHoles(connectivity, area) => one(inputs.tensor(0)?.fill_small_holes(connectivity, area)),
+            SplitTouching(connectivity, distance) => {
+                let rank = connectivity.spatial_rank();
+                inputs.tensor(0)?.split_touching(connectivity, vec![distance; rank], vec![1.0; rank]).map(labels)
+            }
         }
     }
 
@@ -74,7 +80,7 @@ pub(crate) fn cases(cases: &mut Cases, draw: &Draw) {
     cases.odd(&FromLabels(3), inputs![draw.below(DType::U16, &[3, 4, 5, 9], 500)]);
     cases.odd(&IdImage(2, 1), inputs![draw.below(DType::I32, &[2, 9, 12], 90)]);
     for shape in EMPTY {
-        for call in &[FromLabels(2), IdImage(2, 1), KeepLargestPerClass(Four, 1)] {
+        for call in &[FromLabels(2), IdImage(2, 1), KeepLargestPerClass(Four, 1), SplitTouching(Four, 1)] {
             cases.dense(call, inputs![ids(draw, DType::I32, shape)]);
         }
     }
@@ -87,6 +93,10 @@ pub(crate) fn cases(cases: &mut Cases, draw: &Draw) {
         cases.dense(&FillSmallHoles(Four, count), inputs![draw.mask(&[2, 9, 12], 0.7)]);
     }
     cases.odd(&FillSmallHoles(Six, 2), inputs![draw.mask(&[6, 7, 9], 0.8)]);
+    cases.dense(&SplitTouching(Eight, 2), inputs![draw.mask(&[11, 17], 0.85)]);
+    cases.dense(&SplitTouching(Four, 1), inputs![draw.mask(&[3, 5], 1.0)]);
+    cases.odd(&SplitTouching(Six, 1), inputs![draw.mask(&[2, 3, 4, 5], 0.7)]);
+    cases.odd(&SplitTouching(Four, 2), inputs![ids(draw, DType::U16, &[2, 7, 9])]);
     axes(cases, 2, &FromLabels(2), |shape| inputs![draw.below(DType::U8, shape, 5)]);
 
     let row = |dtype, ids: [i32; 4]| inputs![host::tensor(dtype, &[1, 4], ids)];
@@ -95,6 +105,7 @@ pub(crate) fn cases(cases: &mut Cases, draw: &Draw) {
     cases.refused(&FromLabels(2), row(DType::I16, [9, -1, 0, 4]));
     cases.refused(&FromLabels(2), row(DType::F32, [9, 9, 0, 4]));
     cases.refused(&FromLabels(2), row(DType::Bool, [1, 1, 0, 1]));
+    cases.refused(&SplitTouching(Four, 1), row(DType::F32, [9, 9, 0, 4]));
     cases.refused(&FromLabels(1), row(DType::I32, [9, 9, 0, 4]));
 }
 
@@ -102,9 +113,13 @@ pub(crate) fn random(draw: &Draw, budget: usize) -> (Call, Inputs) {
     let joins = draw.pick(&CONNECTIVITIES);
     let (rank, count) = (joins.spatial_rank(), draw.magnitude(budget) - 1);
     let shape = draw.unambiguous_images(rank, budget);
-    match draw.size(0..=3) {
+    match draw.size(0..=4) {
         0 => (FillSmallHoles(joins, count), inputs![mask(draw, joins, &shape)]),
         1 => (KeepLargestPerClass(joins, count), inputs![subject(draw, joins, &shape)]),
+        2 => {
+            let shape = draw.unambiguous_images(rank, budget / 16);
+            (SplitTouching(joins, draw.size(0..=3)), inputs![subject(draw, joins, &shape)])
+        }
         _ => (draw.pick(&[FromLabels(rank), IdImage(rank, count)]), inputs![any_ids(draw, &shape)]),
     }
 }
