@@ -6,77 +6,119 @@
 
 use std::ops::Range;
 
-use super::iou::compose::{is_finite, of_pairs};
-use crate::backend::{Kept, NmsSpec, ScatterOp};
+use super::iou::compose::{Overlaps, is_finite, precise};
+use crate::backend::ScatterOp::Set;
+use crate::backend::{Kept, NmsSpec};
 use crate::compose::{Step, full, indices, read_count, read_flag};
 use crate::raw::RawTensor;
-use crate::{Bool, DType, Float, Result, SortOrder};
+use crate::{Bool, DType, Float, Metric, Result, SortOrder};
 
 /// The pairs that a block makes, unless one box alone makes more: enough to fill a GPU, in a few megabytes.
-const MAX_PAIRS: usize = 1 << 20;
+pub(crate) const MAX_PAIRS: usize = 1 << 20;
 /// The most boxes of an image in a block, which bounds the repetitions that settle it.
 const MAX_BLOCK: usize = 256;
 
 pub(crate) fn compose(inputs: &[RawTensor], spec: &NmsSpec) -> Result<Kept<RawTensor>> {
-    let (boxes, scores) = (Step::<3, Float>::new(inputs[0].clone()), Step::<2, Float>::new(inputs[1].clone()));
-    let classes = inputs.get(2).cloned().map(Step::<2>::new);
-    let mut waiting = candidates(&boxes, &scores, spec)?.indices;
-    let mut kept = Lists::new(&waiting, spec.capacity)?;
-    loop {
-        let [images, len] = waiting.dims();
-        let block = (MAX_PAIRS / (images * len)).clamp(1, MAX_BLOCK).min(len);
-        let (hits, present) = (suppressions(&boxes, classes.as_ref(), &waiting, block, spec)?, waiting.greater(-1)?);
-        let spared_by = |winners: &Step<2, Bool>, range: Range<usize>| {
-            let is_hit = hits.slice(2, range.clone())?.and(winners.unsqueeze::<3>(2)?)?.any_axis(1)?;
-            present.slice(1, range)?.and(is_hit.squeeze::<2>(1)?.not()?)
-        };
-        let mut winners = present.slice(1, ..block)?;
+    let boxes = Step::new(precise(&inputs[0], spec.format)?);
+    Problem { boxes, ..Problem::new(inputs, spec, Metric::Iou) }.suppress(None)
+}
+
+/// The inputs of a call.
+pub(crate) struct Problem<'a> {
+    boxes: Step<3, Float>,
+    pub(crate) scores: Step<2, Float>,
+    classes: Option<Step<2>>,
+    pub(crate) spec: &'a NmsSpec,
+    metric: Metric,
+}
+
+impl<'a> Problem<'a> {
+    pub(crate) fn new(inputs: &[RawTensor], spec: &'a NmsSpec, metric: Metric) -> Self {
+        let (boxes, scores) = (Step::new(inputs[0].clone()), Step::new(inputs[1].clone()));
+        Self { boxes, scores, classes: inputs.get(2).cloned().map(Step::new), spec, metric }
+    }
+
+    /// The outputs of [`BoxOp::Suppress`](crate::backend::BoxOp::Suppress).
+    pub(crate) fn suppress_with_places(&self) -> Result<Vec<RawTensor>> {
+        let mut places = full(&self.scores.raw, self.scores.dims(), DType::I32, i32::MAX)?;
+        let Kept { indices, counts } = self.suppress(Some(&mut places))?;
+        Ok(vec![indices, counts, places.less(self.spec.capacity)?.if_else(&places, -1)?.raw])
+    }
+
+    /// If given, `places` gets each decided box's place in the list of the kept ones, or that of its suppressor.
+    fn suppress(&self, mut places: Option<&mut Step<2>>) -> Result<Kept<RawTensor>> {
+        let (capacity, mut waiting) = (self.spec.capacity, self.candidates()?);
+        let mut kept = Lists::new(&waiting, capacity)?;
         loop {
-            let next = spared_by(&winners, 0..block)?;
-            if !read_flag(&next.xor(&winners)?)? {
+            let [images, len] = waiting.dims();
+            let block = (MAX_PAIRS / (images * len)).clamp(1, MAX_BLOCK).min(len);
+            let (best, present) = (waiting.slice(1, ..block)?, waiting.greater(-1)?);
+            let hits = self.overlaps(&best, &waiting)?.exceed(self.spec.iou_threshold)?;
+            let hits = self.within_classes(&hits.and(is_before(&best, &waiting)?)?, &best, &waiting)?;
+            let spared_by = |winners: &Step<2, Bool>, range: Range<usize>| {
+                let is_hit = hits.slice(2, range.clone())?.and(winners.unsqueeze::<3>(2)?)?.any_axis(1)?;
+                present.slice(1, range)?.and(is_hit.squeeze::<2>(1)?.not()?)
+            };
+            let mut winners = present.slice(1, ..block)?;
+            loop {
+                let next = spared_by(&winners, 0..block)?;
+                if !read_flag(&next.xor(&winners)?)? {
+                    break;
+                }
+                winners = next;
+            }
+            if let Some(places) = &mut places {
+                let own = winners.if_else(&kept.lengths(&winners)?.sub(1)?, i32::MAX)?;
+                let first_hit = hits.if_else(&own.unsqueeze::<3>(2)?, i32::MAX)?.min_axis(1)?.squeeze::<2>(1)?;
+                let suppressed = places.scatter_padded(1, &waiting, first_hit, Set)?;
+                **places = suppressed.scatter_padded(1, &winners.if_else(&best, -1)?, own, Set)?;
+            }
+            kept = kept.with(&best, &winners)?;
+            if block == len {
                 break;
             }
-            winners = next;
+            let go_on = spared_by(&winners, block..len)?.and(kept.counts.less(capacity)?)?;
+            let rest = Lists::new(&waiting, len - block)?.with(&waiting.slice(1, block..)?, &go_on)?;
+            match read_count(&rest.counts)? {
+                0 => break,
+                longest => waiting = rest.indices.slice(1, ..longest)?,
+            }
         }
-        kept = kept.with(&waiting.slice(1, ..block)?, &winners)?;
-        if block == len {
-            break;
-        }
-        let go_on = spared_by(&winners, block..len)?.and(kept.counts.less(spec.capacity)?)?;
-        let rest = Lists::new(&waiting, len - block)?.with(&waiting.slice(1, block..)?, &go_on)?;
-        match read_count(&rest.counts)? {
-            0 => break,
-            longest => waiting = rest.indices.slice(1, ..longest)?,
-        }
+        Ok(Kept { indices: kept.indices.raw, counts: kept.counts.minimum(capacity)?.raw })
     }
-    Ok(Kept { indices: kept.indices.raw, counts: kept.counts.minimum(spec.capacity)?.raw })
+
+    /// The boxes that take part, in visiting order, and then -1.
+    pub(crate) fn candidates(&self) -> Result<Step<2>> {
+        let Self { boxes, scores, spec, .. } = self;
+        let scored =
+            spec.score_threshold.map_or_else(|| scores.equal(scores), |threshold| scores.greater(threshold))?;
+        let takes_part = scored.and(is_finite(boxes)?.squeeze::<2>(2)?)?;
+        let order = scores.argsort(1, SortOrder::Descending)?;
+        Ok(Lists::new(&order, spec.top_k)?.with(&order, &takes_part.gather_padded(1, &order)?)?.indices)
+    }
+
+    /// The overlap of each box that `rows` lists with each that `columns` does.
+    pub(crate) fn overlaps(&self, rows: &Step<2>, columns: &Step<2>) -> Result<Overlaps> {
+        let boxes = |list: &Step<2>| self.boxes.gather_padded(1, &list.unsqueeze(2)?);
+        Overlaps::new(&boxes(rows)?, &boxes(columns)?, self.spec.format, self.metric)
+    }
+
+    /// Those of the `pairs` from `rows` and `columns` whose boxes have one class.
+    pub(crate) fn within_classes(
+        &self,
+        pairs: &Step<3, Bool>,
+        rows: &Step<2>,
+        columns: &Step<2>,
+    ) -> Result<Step<3, Bool>> {
+        let Some(classes) = &self.classes else { return Ok(pairs.clone()) };
+        let (own, other) = (classes.gather_padded(1, rows)?, classes.gather_padded(1, columns)?);
+        pairs.and(own.unsqueeze::<3>(2)?.equal(other.unsqueeze::<3>(1)?)?)
+    }
 }
 
-/// The boxes that take part, in visiting order.
-fn candidates(boxes: &Step<3, Float>, scores: &Step<2, Float>, spec: &NmsSpec) -> Result<Lists> {
-    let scored = spec.score_threshold.map_or_else(|| scores.equal(scores), |threshold| scores.greater(threshold))?;
-    let takes_part = scored.and(is_finite(boxes)?.squeeze::<2>(2)?)?;
-    let order = scores.argsort(1, SortOrder::Descending)?;
-    Lists::new(&order, spec.top_k)?.with(&order, &takes_part.gather_padded(1, &order)?)
-}
-
-/// Whether each of the first `block` waiting boxes, if it were kept, would suppress each waiting box.
-fn suppressions(
-    boxes: &Step<3, Float>,
-    classes: Option<&Step<2>>,
-    waiting: &Step<2>,
-    block: usize,
-    spec: &NmsSpec,
-) -> Result<Step<3, Bool>> {
-    let boxes = boxes.gather_padded(1, &waiting.unsqueeze(2)?)?;
-    let hits = of_pairs(&boxes.slice(1, ..block)?, &boxes, spec.format)?.greater(spec.iou_threshold)?;
-    let places = indices(&waiting.raw, [1, waiting.shape()[1]], 1)?;
-    let pairs = |of: Step<2>| -> Result<[Step<3>; 2]> { Ok([of.slice(1, ..block)?.unsqueeze(2)?, of.unsqueeze(1)?]) };
-    let [earlier, later] = pairs(places)?;
-    let hits = hits.and(earlier.less(later)?)?;
-    let Some(classes) = classes else { return Ok(hits) };
-    let [own, other] = pairs(classes.gather_padded(1, waiting)?)?;
-    hits.and(own.equal(other)?)
+/// Whether each place in the list `rows` comes before each in `columns`.
+pub(crate) fn is_before(rows: &Step<2>, columns: &Step<2>) -> Result<Step<3, Bool>> {
+    indices(&rows.raw, [1, rows.shape()[1], 1], 1)?.less(indices(&rows.raw, [1, 1, columns.shape()[1]], 2)?)
 }
 
 /// A list of boxes for each image.
@@ -94,13 +136,15 @@ impl Lists {
         Ok(Self { indices: table(capacity, -1)?, counts: table(1, 0)? })
     }
 
+    /// How long the lists grow as the chosen ones are added one by one.
+    fn lengths(&self, chosen: &Step<2, Bool>) -> Result<Step<2>> {
+        Step::<2>::new(chosen.raw.cumsum(1, DType::I32)?).add(&self.counts)
+    }
+
     /// The lists with the chosen ones of `indices` added at their ends.
     fn with(&self, indices: &Step<2>, chosen: &Step<2, Bool>) -> Result<Self> {
-        let lengths = Step::<2>::new(chosen.raw.cumsum(1, DType::I32)?).add(&self.counts)?;
+        let lengths = self.lengths(chosen)?;
         let places = chosen.if_else(&lengths, 0)?.sub(1)?;
-        Ok(Self {
-            indices: self.indices.scatter_padded(1, &places, indices, ScatterOp::Set)?,
-            counts: lengths.max_axis(1)?,
-        })
+        Ok(Self { indices: self.indices.scatter_padded(1, &places, indices, Set)?, counts: lengths.max_axis(1)? })
     }
 }

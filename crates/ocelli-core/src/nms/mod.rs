@@ -1,18 +1,17 @@
 //! Non-maximum suppression, and the other operations on boxes.
 
-mod compose;
+pub(crate) mod compose;
 mod convert;
 pub(crate) mod iou;
 mod options;
-mod reference;
-mod suppress;
+pub(crate) mod reference;
+pub(crate) mod suppress;
 
 pub(crate) use compose::compose;
 pub use options::{BoxFormat, Metric, NmsOptions};
 pub(crate) use reference::reference;
-use suppress::Suppressed;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Kept};
 use crate::error::{ensure, named};
 use crate::host::try_collect;
 use crate::raw::RawTensor;
@@ -45,7 +44,7 @@ impl<B: Backend, const D: usize> Widen for Quantized<B, D> {
     }
 }
 
-fn check_columns(boxes: &RawTensor, format: BoxFormat) -> Result<()> {
+pub(crate) fn check_columns(boxes: &RawTensor, format: BoxFormat) -> Result<()> {
     let columns = format.columns();
     ensure!(
         boxes.shape().last() == Some(&columns),
@@ -139,7 +138,7 @@ pub struct Selection<B> {
 clone_and_debug!(Selection<B> { indices, counts });
 
 impl<B: Backend> Selection<B> {
-    fn new(kept: Suppressed) -> Self {
+    fn new(kept: Kept<RawTensor>) -> Self {
         Self { indices: Tensor::new(kept.indices), counts: Tensor::new(kept.counts) }
     }
 

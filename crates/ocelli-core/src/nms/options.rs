@@ -1,5 +1,8 @@
 //! The options of non-maximum suppression.
 
+use crate::Result;
+use crate::error::ensure;
+
 /// What the columns of a box mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
@@ -40,12 +43,20 @@ pub enum Metric {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[must_use]
 pub struct NmsOptions {
-    pub(super) iou: f64,
+    pub(crate) iou: f64,
     #[cfg_attr(feature = "serde", serde(serialize_with = "crate::serialization::finite"))]
-    pub(super) score: Option<f64>,
-    pub(super) top_k: Option<usize>,
-    pub(super) max: Option<usize>,
-    pub(super) format: BoxFormat,
+    pub(crate) score: Option<f64>,
+    pub(crate) top_k: Option<usize>,
+    pub(crate) max: Option<usize>,
+    pub(crate) format: BoxFormat,
+    // The default is not stored, so that releases without a metric can read the rest.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "is_iou"))]
+    pub(crate) metric: Metric,
+}
+
+#[cfg(feature = "serde")]
+fn is_iou(metric: &Metric) -> bool {
+    *metric == Metric::Iou
 }
 
 impl Default for NmsOptions {
@@ -57,7 +68,7 @@ impl Default for NmsOptions {
 impl NmsOptions {
     /// Suppresses a box whose IoU with a kept box is greater than `threshold`, which must be within 0..=1.
     pub fn iou(threshold: f64) -> Self {
-        Self { iou: threshold, score: None, top_k: None, max: None, format: BoxFormat::Xyxy }
+        Self { iou: threshold, score: None, top_k: None, max: None, format: BoxFormat::Xyxy, metric: Metric::Iou }
     }
 
     /// Drops the boxes whose score is not greater than `threshold`.
@@ -78,5 +89,16 @@ impl NmsOptions {
     /// What the boxes' columns mean.
     pub fn format(self, format: BoxFormat) -> Self {
         Self { format, ..self }
+    }
+
+    /// Which overlap is compared with the threshold, in place of the IoU.
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        ensure!((0.0..=1.0).contains(&self.iou), InvalidArgument, "the IoU threshold {} is not within 0..=1", self.iou);
+        ensure!(!self.score.is_some_and(f64::is_nan), InvalidArgument, "the score threshold is NaN");
+        Ok(())
     }
 }

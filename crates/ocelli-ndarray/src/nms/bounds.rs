@@ -1,10 +1,11 @@
-//! The upright bounds of a vector of boxes, in memory and in registers, and their IoU.
+//! The upright bounds of a vector of boxes, in memory and in registers, and their overlap.
 //!
 //! A box is *inert* if its IoU with any box is 0 or NaN: it has no area, or one that is not finite. It suppresses none,
 //! and none suppresses it. An array of two is always by axis, x and then y.
 
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
+use ocelli_core::Metric;
 
 use super::real::{LANES, Mask, Real, Vector};
 
@@ -86,18 +87,18 @@ impl<S: Simd, T: Real> Bounds<S, T> {
         self.low[axis] * T::rounded(0.5) + self.high[axis] * T::rounded(0.5)
     }
 
-    /// The IoU, each step rounded once. For boxes that do not fill their bounds, it is an upper bound on theirs.
+    /// The overlap, each step rounded once. For boxes that do not fill their bounds, it is an upper bound on theirs.
     ///
     /// For boxes that are apart it may be negative or NaN in place of 0, which is above no threshold either.
     #[inline(always)]
-    pub fn iou(&self, other: &Self, fill_bounds: bool) -> Vector<S, T> {
+    pub fn overlap(&self, other: &Self, metric: Metric, fill_bounds: bool) -> Vector<S, T> {
         let width = self.high[0].min(other.high[0]) - self.low[0].max(other.low[0]);
         let height = self.high[1].min(other.high[1]) - self.low[1].max(other.low[1]);
         let mut shared = width.max(T::ZERO) * height;
         if !fill_bounds {
             shared = shared.min(self.area).min(other.area);
         }
-        shared / ((self.area + other.area) - shared)
+        shared / if metric == Metric::Ios { self.area.min(other.area) } else { (self.area + other.area) - shared }
     }
 
     /// Which boxes have a width and a height in `range`.

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use ocelli_core::backend::Attempt;
-use ocelli_core::{BoxFormat, HostData, Result};
+use ocelli_core::{BoxFormat, HostData, Metric, Result};
 
 use super::bounds::Bounds;
 use super::real::{LANES, Real, Vector};
@@ -62,15 +62,15 @@ impl<'a, T> Rows<'a, T> {
     }
 }
 
-/// The IoU of two boxes, each given by its list and its index there.
-pub(super) type TrueIou<B> = fn(&B, usize, &B, usize) -> f64;
+/// The overlap of two boxes, each given by its list and its index there.
+pub(super) type TrueOverlap<B> = fn(&B, usize, &B, usize, Metric) -> f64;
 
 /// The boxes of one image, by index.
 pub(super) trait Boxes: Sync {
     /// The type in which they are compared.
     type Real: Real;
-    /// The IoU of two boxes that are not inert, if they do not fill their bounds.
-    const TRUE_IOU: Option<TrueIou<Self>>;
+    /// The overlap of two boxes that are not inert, if they do not fill their bounds.
+    const TRUE_OVERLAP: Option<TrueOverlap<Self>>;
 
     /// A box with a coordinate that is not finite comes out inert.
     fn bounds<S: Simd>(&self, simd: S, indices: [usize; LANES]) -> Bounds<S, Self::Real>;
@@ -84,7 +84,7 @@ pub(super) struct Upright<'a, T> {
 
 impl<T: Real> Boxes for Upright<'_, T> {
     type Real = T;
-    const TRUE_IOU: Option<TrueIou<Self>> = None;
+    const TRUE_OVERLAP: Option<TrueOverlap<Self>> = None;
 
     #[inline(always)]
     fn bounds<S: Simd>(&self, simd: S, indices: [usize; LANES]) -> Bounds<S, T> {

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 ///
 /// So entries sort from the best box to the worst, and of two with the same score the earlier comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Zeroable)]
-pub(super) struct Entry(u64);
+pub(crate) struct Entry(u64);
 
 impl Entry {
     #[inline(always)]

@@ -3,13 +3,15 @@
 //! Each [layer](super::layer) puts its boxes into buckets. A counting sort by bucket gives every box a *slot*, which is
 //! its place in the grid's own copy of the bounds.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use ocelli_core::Result;
 
 use super::bounds::{Block, Bounds, Rect};
 use super::boxes::Boxes;
 use super::entry::Entry;
-use super::layer::{Layers, Window, layers};
+use super::layer::{Layer, Layers, Window, layers};
 use super::real::{LANES, Real};
 use super::rule::Rule;
 use super::sort::counts_to_starts;
@@ -32,7 +34,7 @@ pub(super) struct Grid<T: Real> {
     starts: Scratch<u32>,
     /// The boxes, by slot.
     blocks: Scratch<Block<T>>,
-    /// Their indices, if they are needed for the true IoU.
+    /// Their indices, if they are needed for the true overlap.
     indices: Scratch<u32>,
     /// For each block and each [`Mark`], a bit for each lane.
     marks: Scratch<[u8; 2]>,
@@ -74,7 +76,7 @@ impl<T: Real> Grid<T> {
             }
         }
 
-        let mut indices = Scratch::new(if B::TRUE_IOU.is_some() { slots.len() } else { 0 })?;
+        let mut indices = Scratch::new(if B::TRUE_OVERLAP.is_some() { slots.len() } else { 0 })?;
         for (position, &slot) in slots[..indices.len()].iter().enumerate() {
             // Copies of the last box fill up the last block.
             indices[slot as usize] = entries[position.min(entries.len() - 1)].index() as u32;
@@ -87,6 +89,23 @@ impl<T: Real> Grid<T> {
     #[inline(always)]
     pub fn rect(&self, slot: usize) -> Rect<T> {
         self.blocks[slot / LANES].get(slot % LANES)
+    }
+
+    #[inline(always)]
+    pub fn block(&self, number: usize) -> &Block<T> {
+        &self.blocks[number]
+    }
+
+    /// A bit for each lane of a block that is not settled.
+    #[inline(always)]
+    pub fn unsettled(&self, block: usize) -> u8 {
+        !self.marks[block][Mark::Settled as usize]
+    }
+
+    /// Visits the runs of blocks that hold the boxes of a window. Two runs may share a block.
+    #[inline(always)]
+    pub fn for_each_run(&self, layer: &Layer<T>, window: Window, visit: impl FnMut(Range<usize>)) {
+        for_each_run(&self.starts, layer, window, visit);
     }
 
     #[inline(always)]
@@ -114,32 +133,45 @@ impl<T: Real> Grid<T> {
         mark: Mark,
     ) -> usize {
         let mut tests = 0;
-        for (layer, Window { mut corner, width, rows }) in self.layers.iter().zip(windows) {
-            let buckets = layer.buckets();
-            let (starts, len) = (&self.starts[buckets.start..=buckets.end], buckets.len());
-            for _ in 0..rows {
-                let (mut first, mut end) = (corner, corner + width);
-                // A row that passes the layer's last bucket goes on from its first.
-                loop {
-                    let run = starts[first] as usize / LANES..(starts[end.min(len)] as usize).div_ceil(LANES);
+        for (layer, window) in self.layers.iter().zip(windows) {
+            for_each_run(
+                &self.starts,
+                layer,
+                window,
+                #[inline(always)]
+                |run| {
                     tests += run.len();
                     let blocks = self.blocks[run.clone()].iter().zip(&mut self.marks[run.clone()]);
                     for (number, (block, marks)) in blocks.enumerate() {
                         let mut hits = rule.hits(bounds, &block.load(simd)).to_bitmask() as u8;
-                        if B::TRUE_IOU.is_some() {
+                        if B::TRUE_OVERLAP.is_some() {
                             let other = |lane: usize| self.indices[(run.start + number) * LANES + lane] as usize;
                             hits = rule.confirm(index, hits & !marks[Mark::Settled as usize], other);
                         }
                         marks[mark as usize] |= hits;
                     }
-                    if end <= len {
-                        break;
-                    }
-                    (first, end) = (0, end - len);
-                }
-                corner = layer.bucket_below(corner);
-            }
+                },
+            );
         }
         tests
+    }
+}
+
+/// As [`Grid::for_each_run`], given the first slot of each bucket.
+#[inline(always)]
+fn for_each_run<T: Real>(starts: &[u32], layer: &Layer<T>, window: Window, mut visit: impl FnMut(Range<usize>)) {
+    let (Window { mut corner, width, rows }, buckets) = (window, layer.buckets());
+    let (starts, len) = (&starts[buckets.start..=buckets.end], buckets.len());
+    for _ in 0..rows {
+        let (mut first, mut end) = (corner, corner + width);
+        // A row that passes the layer's last bucket goes on from its first.
+        loop {
+            visit(starts[first] as usize / LANES..(starts[end.min(len)] as usize).div_ceil(LANES));
+            if end <= len {
+                break;
+            }
+            (first, end) = (0, end - len);
+        }
+        corner = layer.bucket_below(corner);
     }
 }

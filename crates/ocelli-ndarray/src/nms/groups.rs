@@ -47,6 +47,13 @@ impl Groups {
         Ok(Self { entries, ends })
     }
 
+    /// The entries of each group that is not empty.
+    pub fn iter(&self) -> impl Iterator<Item = &[Entry]> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        let groups = starts.zip(&self.ends).map(|(&start, &end)| &self.entries[start as usize..end as usize]);
+        groups.filter(|group| !group.is_empty())
+    }
+
     /// Lets each group keep up to `capacity` boxes.
     ///
     /// The kept entries end up at the front of `kept`, which is as long as the groups' own entries, and the deferred

@@ -8,8 +8,10 @@
 //! | [`scan`], [`search`] | The two methods: against all boxes, and against neighbours. |
 //! | [`grid`], [`layer`], [`reach`] | Where a box's neighbours are. |
 //! | [`classes`], [`tiles`], [`groups`] | Smaller problems, for threads and for the cache. |
-//! | [`rule`], [`bounds`], [`rotated`] | The IoU, and its test. |
+//! | [`rule`], [`bounds`], [`rotated`] | The overlap, and its test. |
 //! | [`boxes`], [`candidates`], [`real`], [`sort`] | Boxes in memory and in vectors, and their order. |
+//!
+//! The variants of NMS in [`crate::boxes`] use the same grid, through [`neighbours`].
 //!
 //! A box's *index* is its row in the caller's table. Its *position* is its place in the list of entries at hand.
 
@@ -22,6 +24,7 @@ mod greedy;
 mod grid;
 mod groups;
 mod layer;
+mod neighbours;
 mod pairwise;
 mod rank;
 mod reach;
@@ -32,70 +35,86 @@ mod scan;
 mod search;
 mod sort;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tiles;
 
 use ocelli_core::backend::{Attempt, Kept, NmsInput, NmsSpec, Stop, match_dtype};
 use ocelli_core::{BoxFormat, HostData, Result};
-use rayon::prelude::*;
 
 use self::boxes::{Rows, Table, Upright};
 use self::classes::Classes;
-use self::entry::{Entry, KeptList};
+pub(crate) use self::entry::Entry;
+use self::entry::KeptList;
 use self::greedy::Greedy;
 use self::groups::GRAIN;
-pub(crate) use self::pairwise::box_iou;
+pub(crate) use self::neighbours::Neighbours;
+pub(crate) use self::pairwise::{box_iou, box_overlap};
 use self::rank::Ranking;
-use self::real::Real;
+pub(crate) use self::real::Real;
 use self::rotated::Rotated;
 use crate::cpu::Cpu;
 use crate::dense::dense;
+use crate::jobs;
 use crate::pool::{self, Scratch};
 
 /// By how much the boxes that are tried outnumber the capacity, and grow if they do not fill it. The tries that fail then
 /// add at most a third to the last.
 const GROWTH: usize = 4;
+/// A batch is cut into so many shares for each thread, so that a busy image holds up few others. It is an estimate.
+const SHARES_PER_THREAD: usize = 4;
 
 /// Suppresses overlapping boxes in each image of a batch.
 pub(crate) fn nms(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
-    match spec.format {
-        BoxFormat::Xyxy | BoxFormat::Xywh | BoxFormat::Cxcywh | BoxFormat::Rotated => {
-            match_dtype!(input.boxes.dtype, T in [f32, f64] => batch::<T>(cpu, input, spec), _ => Err(Stop::UNSUPPORTED))
-        }
-        _ => Err(Stop::UNSUPPORTED),
-    }
+    let mut no_table = vec![(); input.scores.layout.shape()[0]];
+    match_dtype!(input.boxes.dtype, T in [f32, f64] => {
+        each_image::<T, _>(cpu, input, spec, &mut no_table, |image, kept, _| image.suppress(kept))
+    }, _ => Err(Stop::UNSUPPORTED))
 }
 
-fn batch<T: Real>(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
+/// Lets `solve` write each image's kept indices and return their number. It also gets that image's row of `table`.
+pub(crate) fn each_image<T: Real, U: Send>(
+    cpu: &Cpu,
+    input: NmsInput<'_, HostData>,
+    spec: &NmsSpec,
+    table: &mut [U],
+    solve: impl Fn(Image<'_, T>, &mut [i32], &mut [U]) -> Result<usize> + Sync,
+) -> Attempt<Kept<HostData>> {
+    if !matches!(spec.format, BoxFormat::Xyxy | BoxFormat::Xywh | BoxFormat::Cxcywh | BoxFormat::Rotated) {
+        return Err(Stop::UNSUPPORTED);
+    }
     let [images, len] = input.scores.dims();
-    let (table, scores) = (Table::new(cpu, input.boxes)?, dense(cpu, input.scores)?);
+    let (boxes, scores) = (Table::new(cpu, input.boxes)?, dense(cpu, input.scores)?);
     let scores = scores.as_slice::<T>()?;
     let classes = input.classes.map(|classes| dense(cpu, classes)).transpose()?;
 
     let (mut indices, mut counts) = (pool::take::<i32>(images * spec.capacity)?, pool::take::<i32>(images)?);
-    let suppress = |(index, (kept, count)): (usize, (&mut [i32], &mut i32))| -> Result<()> {
-        let range = index * len..(index + 1) * len;
-        let classes = classes.as_ref().map(|classes| Classes::new(classes, range.clone())).transpose()?;
-        let found = Image { cpu, spec, rows: table.rows(index)?, scores: &scores[range], classes }.suppress(kept)?;
-        kept[found..].fill(-1);
-        *count = found as i32;
-        Ok(())
-    };
-    if images > 1 && cpu.threads(images * len, GRAIN) > 1 {
-        indices.par_chunks_mut(spec.capacity).zip(&mut counts).enumerate().try_for_each(suppress)?;
-    } else {
-        indices.chunks_mut(spec.capacity).zip(&mut counts).enumerate().try_for_each(suppress)?;
-    }
+    let threads = cpu.threads(images * len, GRAIN);
+    let (share, width) =
+        (if threads > 1 { images.div_ceil(threads * SHARES_PER_THREAD) } else { images }, table.len() / images);
+    let shares =
+        indices.chunks_mut(share * spec.capacity).zip(counts.chunks_mut(share)).zip(table.chunks_mut(share * width));
+    jobs::run((0..).step_by(share).zip(shares), |(first, ((indices, counts), table))| {
+        let outputs = indices.chunks_mut(spec.capacity).zip(counts).zip(table.chunks_mut(width));
+        (first..).zip(outputs).try_for_each(|(index, ((kept, count), row))| {
+            let range = index * len..(index + 1) * len;
+            let classes = classes.as_ref().map(|classes| Classes::new(classes, range.clone())).transpose()?;
+            let found =
+                solve(Image { cpu, spec, rows: boxes.rows(index)?, scores: &scores[range], classes }, kept, row)?;
+            kept[found..].fill(-1);
+            *count = found as i32;
+            Ok(())
+        })
+    })?;
     Ok(Kept { indices: pool::share(indices), counts: pool::share(counts) })
 }
 
 /// One image's inputs.
 #[derive(Clone, Copy)]
-struct Image<'a, T> {
+pub(crate) struct Image<'a, T> {
     cpu: &'a Cpu,
-    spec: &'a NmsSpec,
+    pub spec: &'a NmsSpec,
     rows: Rows<'a, T>,
-    scores: &'a [T],
+    pub scores: &'a [T],
     classes: Option<Classes<'a>>,
 }
 
@@ -128,7 +147,7 @@ impl<T: Real> Image<'_, T> {
     fn keep(&self, entries: &mut [Entry], memory: &mut [Entry]) -> Result<usize> {
         let (Self { cpu, spec, rows, classes, .. }, mut kept) = (*self, KeptList::new(memory));
         if spec.format == BoxFormat::Rotated {
-            let boxes = Rotated::new(rows, entries.iter().map(|entry| entry.index()))?;
+            let boxes = Rotated::aligned(rows, entries.iter().map(|entry| entry.index()))?;
             Greedy::new(cpu, &boxes, spec.iou_threshold).suppress(entries, classes, &mut kept)?;
         } else {
             let boxes = Upright { rows, format: spec.format };

@@ -7,11 +7,14 @@ use super::boxes::Rows;
 use super::entry::Entry;
 use super::real::{Real, all_finite};
 use super::sort::sort;
+use crate::bits::{WORD, set_bits};
 use crate::pool::Scratch;
 use crate::simd::dispatch;
 
 /// The boxes that are checked together: a few vectors of scores.
-const STRETCH: usize = 64;
+const STRETCH: usize = WORD;
+/// Up to so many boxes of a stretch are visited one by one. That is as much work as checking all of its coordinates.
+const FEW: u32 = 8;
 
 /// The entries of an image's boxes.
 pub(super) struct Ranking {
@@ -61,13 +64,22 @@ fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries
     let mut len = 0;
     for (first, scores) in (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)) {
         let passing: u32 = scores.iter().map(|&score| u32::from(passes(score))).sum();
-        let finite = passing > 0 && all_finite(rows.span(first, scores.len()));
+        if passing == 0 {
+            continue;
+        }
+        let finite = passing > FEW && all_finite(rows.span(first, scores.len()));
         if finite && passing as usize == scores.len() {
             for (at, (slot, &score)) in entries[len..].iter_mut().zip(scores).enumerate() {
                 *slot = entry(first + at, score);
             }
             len += scores.len();
-        } else if passing > 0 {
+        } else if passing <= FEW {
+            let bits = scores.iter().enumerate().fold(0, |bits, (at, &score)| bits | u64::from(passes(score)) << at);
+            for at in set_bits(bits) {
+                entries[len] = entry(first + at, scores[at]);
+                len += usize::from(all_finite(rows.span(first + at, 1)));
+            }
+        } else {
             for (at, &score) in scores.iter().enumerate() {
                 entries[len] = entry(first + at, score);
                 len += usize::from(passes(score) & (finite || all_finite(rows.span(first + at, 1))));

@@ -12,7 +12,7 @@ pub(super) type Vector<S, T> = <T as Real>::Vector<S>;
 pub(super) type Mask<S, T> = <Vector<S, T> as SimdBase<S>>::Mask;
 
 /// `f32` or `f64`.
-pub(super) trait Real: SimdFloatElement + Primitive + Pod + Into<f64> {
+pub(crate) trait Real: SimdFloatElement + Primitive + Pod + Into<f64> {
     type Vector<S: Simd>: SimdFloat<S, Element = Self, Mask: Into<mask32x8<S>>>;
 
     const EPSILON: Self;

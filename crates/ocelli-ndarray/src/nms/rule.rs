@@ -2,6 +2,7 @@
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
+use ocelli_core::Metric;
 
 use super::bounds::Bounds;
 use super::boxes::Boxes;
@@ -20,7 +21,7 @@ pub(super) struct Rule<'a, B: Boxes> {
 
 impl<'a, B: Boxes> Rule<'a, B> {
     pub fn new(level: Level, boxes: &'a B, threshold: f64) -> Self {
-        let reach = Reach::new(threshold, B::TRUE_IOU.is_none());
+        let reach = Reach::new(threshold, B::TRUE_OVERLAP.is_none());
         Self { level, boxes, threshold, rounded: B::Real::rounded(threshold), reach }
     }
 
@@ -30,15 +31,15 @@ impl<'a, B: Boxes> Rule<'a, B> {
     /// decides the rest.
     #[inline(always)]
     pub fn hits<S: Simd>(&self, winner: &Bounds<S, B::Real>, others: &Bounds<S, B::Real>) -> Mask<S, B::Real> {
-        winner.iou(others, B::TRUE_IOU.is_none()).simd_gt(self.rounded)
+        winner.overlap(others, Metric::Iou, B::TRUE_OVERLAP.is_none()).simd_gt(self.rounded)
     }
 
     /// Those lanes of `hits` whose boxes the one at `winner` truly suppresses. `index` gives the box in a lane.
     #[inline(always)]
     pub fn confirm(&self, winner: usize, mut hits: u8, index: impl Fn(usize) -> usize) -> u8 {
-        if let Some(iou) = B::TRUE_IOU {
+        if let Some(overlap) = B::TRUE_OVERLAP {
             for lane in lanes(hits) {
-                let suppresses = iou(self.boxes, winner, self.boxes, index(lane)) > self.threshold;
+                let suppresses = overlap(self.boxes, winner, self.boxes, index(lane), Metric::Iou) > self.threshold;
                 hits ^= u8::from(!suppresses) << lane;
             }
         }

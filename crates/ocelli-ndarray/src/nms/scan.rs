@@ -57,7 +57,7 @@ pub(super) fn scan<S: Simd, B: Boxes>(
         for (number, (block, keys)) in blocks.iter().zip(&mut *keys).enumerate() {
             let old = u32x8::from_slice(simd, keys);
             let mut hits: mask32x8<S> = rule.hits(&winner, &block.load(simd)).into();
-            if B::TRUE_IOU.is_some() {
+            if B::TRUE_OVERLAP.is_some() {
                 let open = (hits & old.simd_ne(DECIDED)).to_bitmask() as u8;
                 let index = |lane: usize| entries[number * LANES + lane].index();
                 hits = SimdMask::from_bitmask(simd, rule.confirm(entries[position].index(), open, index).into());

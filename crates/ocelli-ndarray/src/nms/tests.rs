@@ -7,7 +7,7 @@ use ocelli_core::{BoxFormat, DType, Device, Float, HostData, Nms, NmsOptions, Re
 use crate::testing::on_every_cpu;
 use crate::{Cpu, SimdLevel};
 
-const FORMATS: [BoxFormat; 4] = [BoxFormat::Xyxy, BoxFormat::Xywh, BoxFormat::Cxcywh, BoxFormat::Rotated];
+pub(crate) const FORMATS: [BoxFormat; 4] = [BoxFormat::Xyxy, BoxFormat::Xywh, BoxFormat::Cxcywh, BoxFormat::Rotated];
 
 /// `[cx, cy, w, h, angle]`.
 type Centred = [f64; 5];
@@ -56,14 +56,14 @@ impl Case {
     }
 }
 
-fn floats(values: impl Iterator<Item = f64>, dtype: DType) -> HostData {
+pub(crate) fn floats(values: impl Iterator<Item = f64>, dtype: DType) -> HostData {
     match dtype {
         DType::F32 => values.map(|value| value as f32).collect::<Vec<_>>().into(),
         _ => values.collect::<Vec<_>>().into(),
     }
 }
 
-fn rows(boxes: &[Centred], format: BoxFormat, dtype: DType) -> HostData {
+pub(crate) fn rows(boxes: &[Centred], format: BoxFormat, dtype: DType) -> HostData {
     let row = |&[x, y, w, h, angle]: &Centred| match format {
         BoxFormat::Xyxy => [x - w / 2.0, y - h / 2.0, x + w / 2.0, y + h / 2.0, 0.0],
         BoxFormat::Xywh => [x - w / 2.0, y - h / 2.0, w, h, 0.0],
@@ -73,7 +73,7 @@ fn rows(boxes: &[Centred], format: BoxFormat, dtype: DType) -> HostData {
 }
 
 /// Jittered boxes around objects whose sizes span `octaves`, with a few that are flat, inverted or not finite.
-fn scene(rng: &mut Rng, len: usize, objects: usize, side: f64, octaves: f64) -> Vec<Centred> {
+pub(crate) fn scene(rng: &mut Rng, len: usize, objects: usize, side: f64, octaves: f64) -> Vec<Centred> {
     let object = |_| {
         let size = 8.0 * (rng.f64() * octaves).exp2();
         [rng.f64() * side, rng.f64() * side, size, size * (0.3 + rng.f64()), rng.f64() * 7.0]
@@ -254,6 +254,22 @@ fn a_box_suppresses_the_farthest_centre_that_its_threshold_allows() {
     let scores = [1.0f32, 0.5].repeat(600).into();
     let case = Case { images: 1, boxes, scores, classes: None, options: NmsOptions::iou(0.25f32.next_down().into()) };
     on_every_cpu(|device, setup| assert_eq!(case.run(device).1, [600], "{setup}"));
+}
+
+#[test]
+fn turned_lines_that_lie_side_by_side_agree_wherever_they_are() {
+    let mut rng = Rng::with_seed(9);
+    let case = |(angle, origin, threshold): (f64, f64, f64)| {
+        let (sin, cos) = angle.sin_cos();
+        let line = |_| {
+            let (along, across) = (rng.f64() * 300.0, rng.f64() * 2000.0);
+            let [x, y] = [origin + along * cos - across * sin, origin + along * sin + across * cos];
+            [x, y, 400.0 + rng.f64() * 200.0, 8.0, angle + rng.f64() * 0.01]
+        };
+        let boxes: Vec<_> = (0..400).map(line).collect();
+        Case::new(&mut rng, &boxes, BoxFormat::Rotated, DType::F64, threshold)
+    };
+    assert_all_agree(&[(0.785, 0.0, 0.3), (-2.0, 1.7e12, 0.05), (0.3, -3e7, 0.6)].map(case));
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn call(method: Method, options: NmsOptions) -> Call {
 }
 
 /// Boxes `[.., columns]` that are crowded enough for about half to be suppressed.
-fn crowd(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> Host {
+pub(crate) fn crowd(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> Host {
     let field = 4.0 * (shape[shape.len() - 1] as f64).sqrt();
     let rows = (0..shape.iter().product()).flat_map(|_: usize| {
         let [x, y] = [(); 2].map(|()| field * (draw.unit() - 0.3));
@@ -27,7 +27,7 @@ fn crowd(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> Host 
 }
 
 /// Boxes, scores with ties, and classes.
-fn candidates(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> Inputs {
+pub(crate) fn candidates(draw: &Draw, dtype: DType, shape: &[usize], format: BoxFormat) -> Inputs {
     let levels: Vec<_> = (-8..24).map(|level| f64::from(level) / 24.0).collect();
     inputs![
         crowd(draw, dtype, shape, format),

@@ -8,7 +8,7 @@ use ocelli_core::BoxFormat::{self, Cxcywh, Xywh, Xyxy};
 use ocelli_core::{Dyn, NmsOptions, Real, Selection};
 
 use self::Call::*;
-pub(crate) use self::cases::cases;
+pub(crate) use self::cases::{candidates, cases, crowd};
 pub(crate) use self::random::random;
 use super::quantized::Scales;
 use crate::room::*;
@@ -16,10 +16,10 @@ use crate::room::*;
 type Method = fn(Suppression) -> Call;
 
 const METHODS: [Method; 4] = [Nms, NmsByClass, NmsPadded, NmsByClassPadded];
-const UPRIGHT: [BoxFormat; 3] = [Xyxy, Xywh, Cxcywh];
+pub(crate) const UPRIGHT: [BoxFormat; 3] = [Xyxy, Xywh, Cxcywh];
 
 /// Backends may disagree on rotated pairs within 1e-4 of the threshold, so no pair is nearer than this.
-const ROTATED_MARGIN: f64 = 2e-4;
+pub(crate) const ROTATED_MARGIN: f64 = 2e-4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,16 +1,26 @@
-//! The IoU from elementwise primitives.
+//! The overlap of boxes from elementwise primitives.
 
 use crate::compose::Step;
 use crate::raw::RawTensor;
-use crate::{Bool, BoxFormat, Float, Result};
+use crate::{Bool, BoxFormat, DType, Float, Metric, Result};
 
 /// Boxes `[B, N, columns]`, or a number for each pair of boxes, `[B, N, M]`.
 type Floats = Step<3, Float>;
 
 pub(crate) fn compose(first: &RawTensor, second: &RawTensor, format: BoxFormat) -> Result<RawTensor> {
+    by_metric(&precise(first, format)?, &precise(second, format)?, format, Metric::Iou)?.cast(first.dtype)
+}
+
+/// It computes in the boxes' dtype, so that a GPU can.
+pub(crate) fn by_metric(first: &RawTensor, second: &RawTensor, format: BoxFormat, metric: Metric) -> Result<RawTensor> {
     let (first, second) = (Floats::new(first.unsqueeze(0)?), Floats::new(second.unsqueeze(0)?));
     let both_finite = is_finite(&first)?.and(is_finite(&second)?.permute([0, 2, 1])?)?;
-    Ok(both_finite.if_else(&of_pairs(&first, &second, format)?, 0)?.raw)
+    Ok(both_finite.if_else(&Overlaps::new(&first, &second, format, metric)?.quotients()?, 0)?.raw)
+}
+
+/// The boxes in `f64` if they are rotated, as the CPU takes them.
+pub(in crate::nms) fn precise(boxes: &RawTensor, format: BoxFormat) -> Result<RawTensor> {
+    boxes.cast(if format == BoxFormat::Rotated { DType::F64 } else { boxes.dtype })
 }
 
 /// Whether each box has only finite coordinates: `[B, N, 1]`.
@@ -18,54 +28,110 @@ pub(in crate::nms) fn is_finite(boxes: &Floats) -> Result<Step<3, Bool>> {
     boxes.abs()?.less(f64::INFINITY)?.all_axis(2)
 }
 
-/// The IoU of each of the first finite boxes with each of the second.
-pub(in crate::nms) fn of_pairs(first: &Floats, second: &Floats, format: BoxFormat) -> Result<Floats> {
-    let columns = |boxes: &Floats, axes| -> Result<Vec<Floats>> {
-        let boxes = match format {
-            BoxFormat::Rotated => boxes.cast::<f64>()?,
-            _ => boxes.convert_boxes(format, BoxFormat::Xyxy)?,
+/// The overlap of each pair of finite boxes: `shared / whole` where they meet, and else 0.
+pub(crate) struct Overlaps {
+    meet: Step<3, Bool>,
+    shared: Floats,
+    whole: Floats,
+}
+
+impl Overlaps {
+    /// The steps are those of the definition, each rounded once.
+    pub(crate) fn new(first: &Floats, second: &Floats, format: BoxFormat, metric: Metric) -> Result<Self> {
+        let is_rotated = format == BoxFormat::Rotated;
+        let columns = |boxes: &Floats, axes| -> Result<Vec<Floats>> {
+            let boxes = boxes.convert_boxes(format, if is_rotated { format } else { BoxFormat::Xyxy })?;
+            (0..format.columns()).map(|column| boxes.slice(2, column..=column)?.contiguous()?.permute(axes)).collect()
         };
-        (0..format.columns()).map(|column| boxes.slice(2, column..=column)?.contiguous()?.permute(axes)).collect()
-    };
-    let (a, b) = (columns(first, [0, 1, 2])?, columns(second, [0, 2, 1])?);
-    let (overlap, iou) = if format == BoxFormat::Rotated { rotated(&a, &b) } else { upright(&a, &b) }?;
-    overlap.and(iou.equal(&iou)?)?.if_else(&iou, 0)?.cast_to(first.dtype())
+        let area =
+            |of: &[Floats]| if is_rotated { of[2].mul(&of[3]) } else { of[2].sub(&of[0])?.mul(of[3].sub(&of[1])?) };
+        let (a, b) = (columns(first, [0, 1, 2])?, columns(second, [0, 2, 1])?);
+        let (area_a, area_b) = (area(&a)?, area(&b)?);
+        let (meet, shared) = if is_rotated { rotated(&a, &b, &area_b.less(&area_a)?) } else { upright(&a, &b) }?;
+        Ok(match metric {
+            Metric::Iou => Self { whole: area_a.add(area_b)?.sub(&shared)?, meet, shared },
+            Metric::Ios => {
+                let meet = meet.and(area_a.less(f64::INFINITY)?)?.and(area_b.less(f64::INFINITY)?)?;
+                Self { whole: area_a.minimum(area_b)?, meet, shared }
+            }
+        })
+    }
+
+    pub(crate) fn quotients(&self) -> Result<Floats> {
+        let quotients = self.shared.div(&self.whole)?;
+        self.meet.and(quotients.greater(0)?)?.if_else(&quotients, 0)
+    }
+
+    /// Where the correctly rounded quotient is greater than `threshold`, although a GPU's division is not so exact.
+    ///
+    /// It is so where `shared > middle * whole`, for the middle between the threshold and the next `f32`. Cut into
+    /// halves of 12 bits, the factors have exact products, and so have the differences in a close call (Dekker, 1971).
+    pub(crate) fn exceed(&self, threshold: f64) -> Result<Step<3, Bool>> {
+        /// Multiplying by these and subtracting twice leaves the leading 12 bits of an `f32` and of an `f64`.
+        const SPLIT_F32: f64 = ((1u64 << 12) + 1) as f64;
+        const SPLIT_F64: f64 = ((1u64 << 41) + 1) as f64;
+        /// Below this threshold, the least product could underflow.
+        const MIN_THRESHOLD: f64 = 1e-9;
+        if self.whole.dtype() != DType::F32 || threshold < MIN_THRESHOLD {
+            return self.quotients()?.greater(threshold);
+        }
+        let middle = threshold.midpoint((threshold as f32).next_up().into());
+        let middle_high = middle * SPLIT_F64 - (middle * SPLIT_F64 - middle);
+        let middle_low = middle - middle_high;
+
+        // A power of two moves the areas to where no product overflows or underflows.
+        let down = Floats::new(self.whole.raw.filled(&[1; 3], DType::F32, 2f64.powi(-40))?);
+        let scale = self.whole.greater(1)?.if_else(&down, 2f64.powi(80))?;
+        let (shared, whole) = (self.shared.mul(&scale)?, self.whole.mul(scale)?);
+        let spread = whole.mul(SPLIT_F32)?;
+        let high = spread.sub(spread.sub(&whole)?)?;
+        let low = whole.sub(&high)?;
+        let rest = shared.sub(high.mul(middle_high)?)?.sub(low.mul(middle_high)?)?.sub(high.mul(middle_low)?)?;
+        rest.greater(low.mul(middle_low)?)?.and(&self.meet)
+    }
 }
 
-/// Whether the boxes overlap, and their IoU if they do. The steps are those of the definition, each rounded once.
+/// Whether the boxes meet, and the area that they share if they do.
 fn upright(a: &[Floats], b: &[Floats]) -> Result<(Step<3, Bool>, Floats)> {
-    let overlap = |axis: usize| a[axis + 2].minimum(&b[axis + 2])?.sub(a[axis].maximum(&b[axis])?);
-    let area = |corners: &[Floats]| corners[2].sub(&corners[0])?.mul(corners[3].sub(&corners[1])?);
-    let (width, height) = (overlap(0)?, overlap(1)?);
-    let shared = width.mul(&height)?;
-    Ok((width.greater(0)?.and(height.greater(0)?)?, shared.div(area(a)?.add(area(b)?)?.sub(&shared)?)?))
+    let common = |axis: usize| a[axis + 2].minimum(&b[axis + 2])?.sub(a[axis].maximum(&b[axis])?);
+    let (width, height) = (common(0)?, common(1)?);
+    Ok((width.greater(0)?.and(height.greater(0)?)?, width.mul(&height)?))
 }
 
-/// As [`upright`], in the frame where `a` is upright and centred.
+/// As [`upright`], in the frame where the smaller box is upright and centred. That keeps errors small beside its area.
 ///
-/// Clamping every point of `b`'s outline into `a` gives a curve around the intersection, whose area is the integral of
-/// `x dy` along it (Green's theorem). Unlike clipping a polygon, that takes the same steps for every pair.
-fn rotated(a: &[Floats], b: &[Floats]) -> Result<(Step<3, Bool>, Floats)> {
-    /// Around boxes that are apart the integral cancels, but for rounding far below this share of `a`'s area.
-    const NOISE: f64 = 1e-12;
-    let turn = |[x, y]: [Floats; 2], [cos, sin]: &[Floats; 2]| -> Result<_> {
+/// Clamping every point of the other's outline into it gives a curve around the intersection, whose area is the integral
+/// of `x dy` along it (Green's theorem). Unlike clipping a polygon, that takes the same steps for every pair.
+fn rotated(a: &[Floats], b: &[Floats], b_is_smaller: &Step<3, Bool>) -> Result<(Step<3, Bool>, Floats)> {
+    /// Around boxes that are apart the integral cancels, but for fewer roundings of the smaller area than this.
+    const NOISE: f64 = 32.0;
+    let with_direction = |of: &[Floats]| -> Result<_> { Ok([&of[..4], &[of[4].cos()?, of[4].sin()?]].concat()) };
+    let (a, b) = (with_direction(a)?, with_direction(b)?);
+    let either = |first: &[Floats], second: &[Floats]| -> Result<Vec<Floats>> {
+        first.iter().zip(second).map(|(first, second)| b_is_smaller.if_else(first, second)).collect()
+    };
+    let (small, large) = (either(&b, &a)?, either(&a, &b)?);
+
+    let turn = |[x, y]: [&Floats; 2], [cos, sin]: &[Floats; 2]| -> Result<_> {
         Ok([x.mul(cos)?.sub(y.mul(sin)?)?, x.mul(sin)?.add(y.mul(cos)?)?])
     };
-    let (to_image, to_frame) = ([b[4].cos()?, b[4].sin()?], [a[4].cos()?, a[4].sin()?.neg()?]);
-    let apart = [b[0].sub(&a[0])?, b[1].sub(&a[1])?];
+    let to_frame = [small[4].clone(), small[5].neg()?];
+    let centre = turn([&large[0].sub(&small[0])?, &large[1].sub(&small[1])?], &to_frame)?;
+    let direction = turn([&large[4], &large[5]], &to_frame)?;
     let mut corners = Vec::new();
     for [u, v] in [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]] {
-        let [x, y] = turn([b[2].mul(u)?, b[3].mul(v)?], &to_image)?;
-        corners.push(turn([apart[0].add(x)?, apart[1].add(y)?], &to_frame)?);
+        let [x, y] = turn([&large[2].mul(u)?, &large[3].mul(v)?], &direction)?;
+        corners.push([centre[0].add(x)?, centre[1].add(y)?]);
     }
-    let half_sides = [a[2].mul(0.5)?, a[3].mul(0.5)?];
+    let half_sides = [small[2].mul(0.5)?, small[3].mul(0.5)?];
     let edge = |from: usize| clamped_integral(&corners[from], &corners[(from + 1) % 4], &half_sides);
     let shared = (1..4).try_fold(edge(0)?, |sum, from| sum.add(edge(from)?))?;
 
     let has_area = |sides: &[Floats]| sides[2].minimum(&sides[3])?.greater(0);
-    let (area_a, area_b) = (a[2].mul(&a[3])?, b[2].mul(&b[3])?);
-    let overlap = shared.greater(area_a.mul(NOISE)?)?.and(has_area(a)?)?.and(has_area(b)?)?;
-    Ok((overlap, shared.div(area_a.add(area_b)?.sub(&shared)?)?.clamp(0, 1)?))
+    let area = small[2].mul(&small[3])?;
+    let epsilon = if area.dtype() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+    let meet = shared.greater(area.mul(NOISE * epsilon)?)?.and(has_area(&a)?)?.and(has_area(&b)?)?;
+    Ok((meet, shared.minimum(area)?))
 }
 
 /// The integral of `x dy` along a segment whose points are clamped to within `half_sides` of the origin.

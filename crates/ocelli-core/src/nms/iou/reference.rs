@@ -1,14 +1,18 @@
-//! The IoU of each pair, as its definition reads.
+//! The overlap of each pair, as its definition reads.
 
 use crate::reference::{Input, floats};
-use crate::{BoxFormat, DType, HostData, Result, Scalar};
+use crate::{BoxFormat, DType, HostData, Metric, Result, Scalar};
 
 pub(crate) fn reference(first: Input<'_>, second: Input<'_>, format: BoxFormat) -> Result<HostData> {
+    by_metric(first, second, format, Metric::Iou)
+}
+
+pub(crate) fn by_metric(first: Input<'_>, second: Input<'_>, format: BoxFormat, metric: Metric) -> Result<HostData> {
     let ([rows, columns], [others, _]) = (first.dims(), second.dims());
     let (a, b) = (floats(first)?, floats(second)?);
     let pair = |index: usize| {
         let (a, b) = (&a[index / others * columns..][..columns], &b[index % others * columns..][..columns]);
-        Scalar::Float(if is_finite(a) && is_finite(b) { iou(a, b, format, first.dtype) } else { 0.0 })
+        Scalar::Float(if is_finite(a) && is_finite(b) { overlap(a, b, format, metric, first.dtype) } else { 0.0 })
     };
     HostData::from_scalars(first.dtype, (0..rows * others).map(pair))
 }
@@ -17,7 +21,7 @@ pub(in crate::nms) fn is_finite(coordinates: &[f64]) -> bool {
     coordinates.iter().all(|coordinate| coordinate.is_finite())
 }
 
-pub(in crate::nms) fn iou(a: &[f64], b: &[f64], format: BoxFormat, dtype: DType) -> f64 {
+pub(in crate::nms) fn overlap(a: &[f64], b: &[f64], format: BoxFormat, metric: Metric, dtype: DType) -> f64 {
     // One step in `f64`, rounded to `f32`, is that step in `f32`.
     let round = |value: f64| if dtype == DType::F32 { f64::from(value as f32) } else { value };
     // A box's interval along x (0) or y (1).
@@ -29,20 +33,26 @@ pub(in crate::nms) fn iou(a: &[f64], b: &[f64], format: BoxFormat, dtype: DType)
             _ => (round(position - round(size / 2.0)), round(position + round(size / 2.0))),
         }
     };
-    let quotient = if format == BoxFormat::Rotated {
-        rotated_iou(a, b)
+    let quotient = |shared: f64, [a, b]: [f64; 2], round: &dyn Fn(f64) -> f64| match metric {
+        Metric::Iou => shared / round(round(a + b) - shared),
+        Metric::Ios if a.is_finite() && b.is_finite() => shared / a.min(b),
+        Metric::Ios => 0.0,
+    };
+    let overlap = if format == BoxFormat::Rotated {
+        let shared = rotated_intersection(a, b);
+        if shared > 0.0 { quotient(shared, [a[2] * a[3], b[2] * b[3]], &|exact| exact).clamp(0.0, 1.0) } else { 0.0 }
     } else {
-        let overlap = |axis| round(extent(a, axis).1.min(extent(b, axis).1) - extent(a, axis).0.max(extent(b, axis).0));
+        let common = |axis| round(extent(a, axis).1.min(extent(b, axis).1) - extent(a, axis).0.max(extent(b, axis).0));
         let side = |row, axis| round(extent(row, axis).1 - extent(row, axis).0);
         let area = |row| round(side(row, 0) * side(row, 1));
-        let shared = round(overlap(0) * overlap(1));
-        if overlap(0) > 0.0 && overlap(1) > 0.0 { shared / round(round(area(a) + area(b)) - shared) } else { 0.0 }
+        let shared = round(common(0) * common(1));
+        if common(0) > 0.0 && common(1) > 0.0 { quotient(shared, [area(a), area(b)], &round) } else { 0.0 }
     };
-    if quotient.is_nan() { 0.0 } else { round(quotient) }
+    if overlap.is_nan() { 0.0 } else { round(overlap) }
 }
 
 /// Clips `b` to the four sides of `a` (Sutherland and Hodgman), in the frame where `a` is upright and centred.
-fn rotated_iou(a: &[f64], b: &[f64]) -> f64 {
+fn rotated_intersection(a: &[f64], b: &[f64]) -> f64 {
     if [a[2], a[3], b[2], b[3]].iter().any(|&side| side <= 0.0) {
         return 0.0;
     }
@@ -66,6 +76,5 @@ fn rotated_iou(a: &[f64], b: &[f64]) -> f64 {
             }
         }
     }
-    let shared = edges(polygon).map(|(from, to)| from[0] * to[1] - to[0] * from[1]).sum::<f64>().abs() / 2.0;
-    (shared / (a[2] * a[3] + b[2] * b[3] - shared)).clamp(0.0, 1.0)
+    edges(polygon).map(|(from, to)| from[0] * to[1] - to[0] * from[1]).sum::<f64>().abs() / 2.0
 }
