@@ -1,10 +1,11 @@
-//! COCO detection results: a JSON list of scored boxes, alone or in an object. What is kept is written as it was read.
+//! COCO detection results: a JSON list of scored boxes, alone or in an object. What is unchanged is written as it was read.
 
 use std::collections::HashMap;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
@@ -35,6 +36,14 @@ struct Detection {
     category_id: Id,
     bbox: [f64; 4],
     score: f64,
+}
+
+/// The texts of the values that suppression may change.
+#[derive(Deserialize)]
+struct Changing<'a> {
+    #[serde(borrow)]
+    bbox: &'a RawValue,
+    score: &'a RawValue,
 }
 
 /// An id. Numbers are compared by value, so `7.0` is `7`, and neither is `"7"`.
@@ -77,8 +86,8 @@ impl Detections {
             Some('{') => {
                 let Dataset::<Option<&RawValue>> { annotations } = parsed(text)?;
                 let list = annotations.context("its object has no list of detections under \"annotations\"")?.get();
-                let start = list.as_ptr().addr() - text.as_ptr().addr();
-                let surroundings = [&text[..start], &text[start + list.len()..]].map(String::from);
+                let Range { start, end } = place_in(text, list);
+                let surroundings = [&text[..start], &text[end..]].map(String::from);
                 // From the whole text, so that an error has the file's line.
                 (parsed::<Dataset<_>>(text)?.annotations, list, Some(surroundings))
             }
@@ -94,6 +103,25 @@ impl Detections {
         })
     }
 
+    /// Gives a detection a new box and score. Only a value that differs gets a new text.
+    pub fn revise(&mut self, index: usize, bbox: [f64; 4], score: f64) -> Result<()> {
+        ensure!(bbox.iter().all(|number| number.is_finite()), "the box of detection {index} grows past all numbers");
+        if std::mem::replace(&mut self.boxes[index], bbox) != bbox {
+            self.replace(index, |values| values.bbox, &serde_json::to_string(&bbox)?)?;
+        }
+        if std::mem::replace(&mut self.scores[index], score) != score {
+            self.replace(index, |values| values.score, &serde_json::to_string(&score)?)?;
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, index: usize, value: fn(Changing<'_>) -> &RawValue, new: &str) -> Result<()> {
+        let text = self.objects[index].get();
+        let Range { start, end } = place_in(text, value(serde_json::from_str(text)?).get());
+        self.objects[index] = RawValue::from_string([&text[..start], new, &text[end..]].concat())?;
+        Ok(())
+    }
+
     /// Writes the objects at `indices` in place of the list, each with the very text that it had.
     pub fn write(&self, indices: &[usize], mut file: impl Write) -> Result<()> {
         let objects: Vec<&RawValue> = indices.iter().map(|&index| &*self.objects[index]).collect();
@@ -103,6 +131,12 @@ impl Detections {
         serde_json::to_writer_pretty(&mut file, &objects)?;
         Ok(file.write_all(after.as_bytes())?)
     }
+}
+
+/// Where a slice of `text` lies in it.
+fn place_in(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }
 
 fn parsed<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {

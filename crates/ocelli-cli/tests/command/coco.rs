@@ -1,4 +1,4 @@
-//! `nms` on COCO detection results.
+//! `nms` on COCO detection results, and the flags that change scores and boxes.
 
 use serde_json::Value;
 
@@ -86,5 +86,65 @@ fn a_wrong_object_is_named_by_its_line() {
     ] {
         folder.write("in.json", wrong);
         folder.refuse("nms in.json", 1, &mentions);
+    }
+}
+
+/// A whole, a part that is three quarters within it and whose IoU with it is a third, and a box apart.
+const PARTS: [&str; 3] = [
+    r#"{"at": 0, "image_id": 1, "category_id": 1, "bbox": [0, 0, 8, 1], "score": 0.750, "n": 1e1}"#,
+    r#"{"at": 1, "image_id": 1, "category_id": 1, "score": 0.5, "bbox": [5, 0, 4, 1], "n": 1e1}"#,
+    r#"{"at": 2, "image_id": 1, "category_id": 1, "bbox": [20.1, 0, 0.7, 1], "score": 0.25}"#,
+];
+
+#[test]
+fn the_metric_is_what_the_threshold_is_compared_with() {
+    let json = format!("[{}]", PARTS.join(","));
+    assert_eq!(kept(&json, "--metric iou"), [0, 1, 2]);
+    assert_eq!(kept(&json, "--metric ios"), [0, 2]);
+}
+
+#[test]
+fn merging_and_soft_nms_rewrite_only_the_values_that_change() {
+    let folder = Folder::new();
+    folder.write("in.json", format!("[{}]", PARTS.join(",")));
+    let [whole, part, apart] = PARTS;
+    for (options, objects) in [
+        ("--merge", vec![&*whole.replace("[0, 0, 8, 1]", "[0.0,0.0,9.0,1.0]"), apart]),
+        ("--soft linear", vec![whole, &part.replace("0.5", "0.125"), apart]),
+        ("--soft linear --score 0.2", vec![whole, apart]),
+    ] {
+        folder.run(&format!("nms in.json -o out.json --metric ios {options}"));
+        assert_eq!(folder.text("out.json"), format!("[\n  {}\n]\n", objects.join(",\n  ")), "{options}");
+    }
+}
+
+#[test]
+fn merging_and_soft_nms_give_an_array_its_kept_rows() {
+    let folder = Folder::new();
+    let rows = [[5.0f32, 0.0, 9.0, 1.0, 0.5, 7.0], [0.0, 0.0, 8.0, 1.0, 0.75, 7.0], [5.0, 0.0, 9.0, 1.0, 0.25, 3.0]];
+    let merged = [[0.0, 0.0, 9.0, 1.0, 0.75, 7.0], rows[2]].concat();
+    folder.save("a.npy", &[3, 6], rows.as_flattened());
+    assert_eq!(folder.result::<f32>("nms a.npy --merge --metric ios"), (vec![2, 6], merged.clone()));
+    folder.save("batch.npy", &[1, 3, 6], rows.as_flattened());
+    let padded = [merged, vec![0.0; 6]].concat();
+    assert_eq!(folder.result::<f32>("nms batch.npy --merge --metric ios"), (vec![1, 3, 6], padded));
+
+    let (_, soft) = folder.result::<f32>("nms a.npy --soft gaussian --sigma 0.1");
+    assert_eq!(soft[..16], [&rows[1][..], &rows[2], &rows[0][..4]].concat());
+    assert!((soft[16] - 0.5 * (-10.0f32 / 9.0).exp()).abs() < 1e-6, "{soft:?}");
+    folder.save::<f32>("none.npy", &[0, 5], &[]);
+    assert_eq!(folder.result::<f32>("nms none.npy --soft linear"), (vec![0, 5], vec![]));
+}
+
+#[test]
+fn flags_that_do_not_go_together_are_refused() {
+    for (options, mention) in [
+        ("--soft linear --merge", "--merge"),
+        ("--soft linear --sigma 1", "--soft gaussian"),
+        ("--soft gaussian --sigma 0", "--sigma"),
+        ("--soft gaussian --score -1", "--score"),
+        ("--merge --format rotated", "upright"),
+    ] {
+        Folder::new().refuse(&format!("nms a.npy {options}"), 2, &[mention]);
     }
 }
