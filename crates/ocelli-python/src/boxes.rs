@@ -1,23 +1,33 @@
 //! Non-maximum suppression, and the other operations on boxes.
 
 use ocelli::prelude::*;
-use ocelli::{ANY_RANK, AnyKind};
+use ocelli::{ANY_RANK, AnyKind, Boxes, Decay, Metric, Placement};
 use pyo3::prelude::*;
 
 use crate::arguments::{Count, Named};
 use crate::array::{Any, Array, Given, Of};
-use crate::error::detached;
+use crate::error::{detached, invalid};
 
-crate::functions!(nms, nms_padded, box_iou, convert_boxes);
+crate::functions!(
+    nms,
+    nms_padded,
+    nms_multiclass,
+    merge_boxes,
+    soft_nms,
+    box_iou,
+    convert_boxes,
+    box_corners,
+    scale_boxes
+);
 
 /// The keywords that all forms of NMS share.
 #[derive(FromPyObject)]
-struct Options(f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>);
+struct Options(f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>, Named<Metric>);
 
 impl Options {
     fn resolve(self) -> NmsOptions {
-        let Self(iou, score, top_k, max, Named(format)) = self;
-        let mut options = NmsOptions::iou(iou).format(format);
+        let Self(iou, score, top_k, max, Named(format), Named(metric)) = self;
+        let mut options = NmsOptions::iou(iou).format(format).metric(metric);
         options = score.map_or(options, |score| options.score(score));
         options = top_k.map_or(options, |count| options.top_k(count.0));
         max.map_or(options, |count| options.max(count.0))
@@ -54,11 +64,78 @@ fn nms_padded(
 }
 
 #[pyfunction]
-fn box_iou(py: Python<'_>, boxes: Array, others: Array, format: Named<BoxFormat>) -> PyResult<Given> {
+fn nms_multiclass(
+    py: Python<'_>,
+    boxes: Array,
+    scores: Array,
+    max_per_class: Option<Count>,
+    options: Options,
+) -> PyResult<Given> {
+    detached(py, || {
+        let ([corners, scores], _) = scored(&boxes, &scores, None, options.4.0)?;
+        boxes.give_indices(corners.nms_multiclass(&scores, max_per_class.map(|count| count.0), options.resolve())?)
+    })
+}
+
+#[pyfunction]
+fn merge_boxes(
+    py: Python<'_>,
+    boxes: Array,
+    scores: Array,
+    classes: Option<Array>,
+    options: Options,
+) -> PyResult<(Given, Given)> {
+    detached(py, || {
+        let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
+        let merged = match classes {
+            Some(classes) => corners.merge_boxes_by_class(&scores, &classes, options.resolve())?,
+            None => corners.merge_boxes(&scores, options.resolve())?,
+        };
+        let (grown, kept) = (merged.boxes().clone(), merged.indices().clone());
+        drop(merged);
+        Ok((boxes.give(grown)?, boxes.give_indices(kept)?))
+    })
+}
+
+#[pyfunction]
+fn soft_nms(
+    py: Python<'_>,
+    boxes: Array,
+    scores: Array,
+    classes: Option<Array>,
+    method: &str,
+    sigma: f64,
+    options: Options,
+) -> PyResult<(Given, Given)> {
+    detached(py, || {
+        let decay = match method {
+            "gaussian" => Decay::Gaussian { sigma },
+            "linear" => Decay::Linear,
+            _ => return Err(invalid(format!("the method is \"gaussian\" or \"linear\", not {method:?}"))),
+        };
+        let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
+        let rescored = match classes {
+            Some(classes) => corners.soft_nms_by_class(&scores, &classes, decay, options.resolve())?,
+            None => corners.soft_nms(&scores, decay, options.resolve())?,
+        };
+        let (kept, scores) = (rescored.indices().clone(), rescored.scores().clone());
+        drop(rescored);
+        Ok((boxes.give_indices(kept)?, boxes.give(scores)?))
+    })
+}
+
+#[pyfunction]
+fn box_iou(
+    py: Python<'_>,
+    boxes: Array,
+    others: Array,
+    format: Named<BoxFormat>,
+    metric: Named<Metric>,
+) -> PyResult<Given> {
     detached(py, || {
         let first = rows(boxes.tensor()?, format.0)?;
         let [first, second] = alike([first.clone(), rows(others.beside(&first)?, format.0)?])?;
-        boxes.give(first.box_iou(&second, format.0)?)
+        boxes.give(first.box_overlap(&second, format.0, metric.0)?)
     })
 }
 
@@ -67,6 +144,32 @@ fn convert_boxes(py: Python<'_>, boxes: Array, from: Named<BoxFormat>, to: Named
     detached(py, || {
         let [floats] = alike([rows(boxes.tensor()?, from.0)?])?;
         boxes.give(floats.convert_boxes(from.0, to.0)?)
+    })
+}
+
+#[pyfunction]
+fn box_corners(py: Python<'_>, boxes: Array) -> PyResult<Given> {
+    detached(py, || {
+        let [floats] = alike([rows(boxes.tensor()?, BoxFormat::Rotated)?])?;
+        boxes.give(floats.box_corners::<ANY_RANK>()?)
+    })
+}
+
+#[pyfunction]
+fn scale_boxes(
+    py: Python<'_>,
+    boxes: Array,
+    scale: f64,
+    corner: [Count; 2],
+    size: [Count; 2],
+    format: Named<BoxFormat>,
+) -> PyResult<Given> {
+    detached(py, || {
+        let ([floats], size) = (alike([rows(boxes.tensor()?, format.0)?])?, size.map(|side| side.0));
+        // The way back does not depend on the canvas's size.
+        let mut placement = Placement::new(size, size)?;
+        (placement.scale, placement.left, placement.top) = (scale, corner[0].0, corner[1].0);
+        boxes.give(floats.scale_boxes(format.0, placement)?)
     })
 }
 
