@@ -39,3 +39,14 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
         },
     )
 }
+
+/// The first `len` of `bytes` as words, with a bit set where the byte is not zero. The bits past `len` are clear.
+///
+/// Where `bytes` goes on past `len`, the last word is read whole, which is faster.
+#[inline(always)]
+pub(crate) fn nonzero_words<S: Simd>(simd: S, bytes: &[u8], len: usize) -> impl Iterator<Item = u64> {
+    (0..len).step_by(WORD).map(
+        #[inline(always)]
+        move |at| !equal_bits(simd, &bytes[at..], &[0; WORD]) & u64::MAX >> WORD.saturating_sub(len - at),
+    )
+}

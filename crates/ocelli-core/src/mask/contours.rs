@@ -1,0 +1,154 @@
+//! The borders of a mask's components and holes, as Suzuki and Abe (1985) define them.
+//!
+//! No pixel is visited and no label is painted. The lines between set and clear pixels form closed *outlines* with
+//! level and upright *sides*, whose corners two rows of bits give for 64 columns at once. Along a row, corners pair up
+//! as the ends of level sides, and along a column as the ends of upright ones. A border is the pixels just inside an
+//! outline: a side of length `n` is `n - 1` straight steps, and a concave corner is a diagonal step.
+//!
+//! The cost is a pass over the bits, and a few steps for each corner.
+
+use std::hint::select_unpredictable;
+
+use super::bits::{Bitmap, set_bits, word};
+use crate::Result;
+use crate::error::ensure;
+use crate::host::try_collect;
+use crate::limits::MAX_INDEXED;
+use crate::reference::filled;
+
+/// The closed border of a component, or of a hole in one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Contour {
+    /// The `[x, y]` of the component's pixels at which the border changes direction, as OpenCV's `findContours` gives
+    /// them with `CHAIN_APPROX_SIMPLE`. With y pointing down, the component is on the left of the way they take.
+    pub points: Vec<[i32; 2]>,
+    /// Whether it goes around a hole.
+    pub is_hole: bool,
+}
+
+/// A corner of an outline, at the top left of the pixel `(x, y)`. Corners `2i` and `2i + 1` are the ends of a level side.
+#[derive(Clone, Copy)]
+struct Corner {
+    x: i32,
+    y: i32,
+    /// The corner at the other end of its upright side.
+    partner: u32,
+    is_concave: bool,
+    is_traced: bool,
+}
+
+pub(super) fn trace(mask: Bitmap<'_>, with_holes: bool) -> Result<Vec<Contour>> {
+    let (mut corners, mut pen, mut contours) = (find_corners(mask)?, Pen::default(), Vec::new());
+    for first in (0..corners.len()).step_by(2) {
+        // An outline is first met at the top left of its component, which is convex, or of its hole, which is concave.
+        let Corner { is_concave: is_hole, is_traced, .. } = corners[first];
+        if is_traced {
+            continue;
+        }
+        let points = pen.follow(&mut corners, first + usize::from(is_hole))?;
+        if with_holes || !is_hole {
+            contours.try_reserve(1)?;
+            contours.push(Contour { points: try_collect(points.iter().copied())?, is_hole });
+        }
+    }
+    Ok(contours)
+}
+
+/// Every corner, in row-major order.
+fn find_corners(mask: Bitmap<'_>) -> Result<Vec<Corner>> {
+    let Bitmap { height, width, .. } = mask;
+    let mut corners = Vec::new();
+    if height * width == 0 {
+        return Ok(corners);
+    }
+    // For each column, its latest corner: the top of the upright side that is open, if one is.
+    let (mut tops, blank) = (filled(0u32, width + 1)?, filled(0, width.div_ceil(8))?);
+    let row = |y: usize| if y < height { mask.row(y) } else { &blank };
+    for y in 0..=height {
+        let (above, below) = (row(y.wrapping_sub(1)), row(y));
+        if above == below {
+            continue;
+        }
+        let mut previous = [0; 2];
+        for start in (0..=width).step_by(64) {
+            // The four pixels around each of 64 points.
+            let (north_east, south_east) = (word(above, start), word(below, start));
+            let (north_west, south_west) = (north_east << 1 | previous[0] >> 63, south_east << 1 | previous[1] >> 63);
+            previous = [north_east, south_east];
+            let (upward, downward) = (north_west ^ north_east, south_west ^ south_east);
+            // Where set pixels touch only diagonally, two concave corners meet, so that those pixels are connected.
+            let doubles = upward & downward & (north_west ^ south_west);
+            let (turns, concave) = (upward ^ downward | doubles, north_west & south_east | north_east & south_west);
+            corners.try_reserve(2 * 64)?;
+            for bit in set_bits(turns) {
+                let (x, index, has) = (start + bit, corners.len() as u32, |bits: u64| bits >> bit & 1 == 1);
+                let top = tops[x];
+                let corner =
+                    Corner { x: x as i32, y: y as i32, partner: top, is_concave: has(concave), is_traced: false };
+                corners.push(corner);
+                if has(doubles) {
+                    corners.push(corner);
+                    corners[top as usize].partner = index + u32::from(has(north_west));
+                    tops[x] = index + u32::from(has(north_east));
+                } else {
+                    // A corner that opens a side is its own partner, until the one that closes it comes.
+                    corners[select_unpredictable(has(upward), top, index) as usize].partner = index;
+                    tops[x] = index;
+                }
+            }
+            ensure!(corners.len() <= MAX_INDEXED, Limit, "the outlines of a mask have more than {MAX_INDEXED} corners");
+        }
+    }
+    Ok(corners)
+}
+
+/// Walks along a border, and notes the pixels at which it turns.
+#[derive(Default)]
+struct Pen {
+    at: [i32; 2],
+    heading: [i32; 2],
+    /// The turns so far are the first `len`.
+    points: Vec<[i32; 2]>,
+    len: usize,
+}
+
+impl Pen {
+    /// The border along the outline that goes down from `start`, which is an end of its topmost side.
+    fn follow(&mut self, corners: &mut [Corner], start: usize) -> Result<&[[i32; 2]]> {
+        let (mut index, mut from) = (start, corners[start]);
+        let hole = i32::from(from.is_concave);
+        let mut across = 2 * hole - 1;
+        (self.at, self.heading, self.len) = ([from.x - hole, from.y - hole], [0, 0], 0);
+        loop {
+            if self.points.len() < self.len + 4 {
+                self.points.try_reserve(self.len + 4)?;
+                self.points.resize(2 * self.len + 4, [0, 0]);
+            }
+            index = from.partner as usize ^ 1;
+            let (via, to) = (corners[index ^ 1], corners[index]);
+            corners[index & !1].is_traced = true;
+
+            let down = (via.y - from.y).signum();
+            self.step([across, down], from.is_concave.into());
+            self.step([0, down], (via.y - from.y).abs() - 1);
+            across = (to.x - via.x).signum();
+            self.step([across, down], via.is_concave.into());
+            self.step([across, 0], (to.x - via.x).abs() - 1);
+            if index == start {
+                // A lone pixel takes no step, and is its own border.
+                return Ok(&self.points[..self.len.max(1)]);
+            }
+            from = to;
+        }
+    }
+
+    /// Takes `count` steps. Whether they make a turn is hard to predict, so nothing here branches on it.
+    #[inline]
+    fn step(&mut self, heading: [i32; 2], count: i32) {
+        self.points[self.len] = self.at;
+        self.len += usize::from((count > 0) & (heading != self.heading));
+        self.heading = select_unpredictable(count > 0, heading, self.heading);
+        self.at = [self.at[0] + count * heading[0], self.at[1] + count * heading[1]];
+    }
+}

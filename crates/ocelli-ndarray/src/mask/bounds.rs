@@ -1,0 +1,57 @@
+//! The box around a mask. Each row is ORed together, and only one that has a pixel is searched: outside the columns
+//! that earlier rows have reached.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use ocelli_core::{HostData, Result};
+
+use super::Stack;
+use crate::bits::{WORD, nonzero_words};
+use crate::cpu::Cpu;
+use crate::dense::produce;
+use crate::simd::dispatch;
+
+/// The rows and the columns that hold a mask's pixels. Both are `0..0` if it has none.
+#[derive(Default)]
+pub(super) struct Bounds {
+    pub(super) rows: Range<usize>,
+    pub(super) columns: Range<usize>,
+}
+
+impl Bounds {
+    #[inline(always)]
+    pub(super) fn of<S: Simd>(simd: S, mask: &[u8], width: usize) -> Self {
+        let (mut top, mut bottom, mut left, mut right) = (usize::MAX, 0, width, 0);
+        for (y, row) in mask.chunks_exact(width).enumerate() {
+            if row.iter().fold(0, |any, pixel| any | pixel) == 0 {
+                continue;
+            }
+            (top, bottom) = (top.min(y), y + 1);
+            let from_row = &mask[y * width..];
+            for (word, x) in nonzero_words(simd, from_row, left).zip((0..).step_by(WORD)) {
+                if word != 0 {
+                    left = x + word.trailing_zeros() as usize;
+                    break;
+                }
+            }
+            for (word, x) in nonzero_words(simd, &from_row[right..], width - right).zip((right..).step_by(WORD)) {
+                if word != 0 {
+                    right = x + WORD - word.leading_zeros() as usize;
+                }
+            }
+        }
+        if bottom == 0 { Self::default() } else { Self { rows: top..bottom, columns: left..right } }
+    }
+}
+
+pub(super) fn bounds(cpu: &Cpu, masks: &Stack) -> Result<HostData> {
+    produce(cpu, masks.count * 4, 4, masks.area().div_ceil(16), &|start, output: &mut [i32]| {
+        for (edges, index) in output.as_chunks_mut().0.iter_mut().zip(start / 4..) {
+            let Bounds { rows, columns } =
+                dispatch!(cpu.level(), simd => Bounds::of(simd, masks.mask(index), masks.width));
+            *edges = [columns.start, rows.start, columns.end.max(1) - 1, rows.end.max(1) - 1].map(|edge| edge as i32);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,83 @@
+//! Upsamples logits to masks. Each mask is cleared, and then only its window is computed: a row of logits is stretched
+//! to the window's columns once, and each output row compares the blend of two such rows with the threshold.
+
+use ocelli_core::backend::Attempt;
+use ocelli_core::{HostData, Result};
+
+use crate::cpu::{Cpu, Input};
+use crate::dense::{dense, produce};
+use crate::pool::Scratch;
+use crate::simd::dispatch;
+
+/// The two inputs that an output lies between, and their weights.
+#[derive(Clone, Copy)]
+struct Taps {
+    sources: [u32; 2],
+    weights: [f32; 2],
+}
+
+impl Taps {
+    /// Those of each output of an axis that is resized.
+    fn along(from: usize, to: usize) -> Result<Vec<Self>> {
+        // Positions in the input are whole numbers of `1 / unit`.
+        let (last, unit, mut taps) = (from as u64 - 1, 2 * to as u64, Vec::new());
+        taps.try_reserve_exact(to)?;
+        taps.extend((0..to as u64).map(|index| {
+            let position = ((2 * index + 1) * from as u64).saturating_sub(to as u64).min(last * unit);
+            let (before, share) = (position / unit, (position % unit) as f64 / unit as f64);
+            Self {
+                sources: [before, last.min(before + 1)].map(|at| at as u32),
+                weights: [1.0 - share, share].map(|weight| weight as f32),
+            }
+        }));
+        Ok(taps)
+    }
+
+    #[inline(always)]
+    fn blend(self, first: f32, second: f32) -> f32 {
+        first * self.weights[0] + second * self.weights[1]
+    }
+}
+
+pub(super) fn upsample(
+    cpu: &Cpu,
+    logits: Input<'_>,
+    windows: Input<'_>,
+    [height, width]: [usize; 2],
+    threshold: f32,
+) -> Attempt<HostData> {
+    let [count, map_height, map_width] = logits.dims();
+    let (logits, windows) = (dense(cpu, logits)?, dense(cpu, windows)?);
+    let (logits, windows) = (logits.as_slice::<f32>()?, windows.as_slice::<i32>()?.as_chunks::<4>().0);
+    let (down, across) = (Taps::along(map_height, height)?, Taps::along(map_width, width)?);
+    Ok(produce(cpu, count * height * width, height * width, 1, &|start, output: &mut [bool]| {
+        let mut stretched = [Scratch::<f32>::new(width)?, Scratch::new(width)?];
+        for (mask, index) in output.chunks_exact_mut(height * width).zip(start / (height * width)..) {
+            mask.fill(false);
+            let [left, top, right, bottom] = windows[index].map(|edge| edge as usize);
+            let columns = left..right.max(left);
+            // Neighbouring rows of logits differ in parity, so each has its own place.
+            let mut held = [u32::MAX; 2];
+            for y in top..bottom {
+                for source in down[y].sources {
+                    if std::mem::replace(&mut held[source as usize % 2], source) != source {
+                        let row = &logits[(index * map_height + source as usize) * map_width..][..map_width];
+                        for (sample, taps) in stretched[source as usize % 2].iter_mut().zip(&across[columns.clone()]) {
+                            *sample = taps.blend(row[taps.sources[0] as usize], row[taps.sources[1] as usize]);
+                        }
+                    }
+                }
+                let rows = down[y].sources.map(|source| &stretched[source as usize % 2][..]);
+                dispatch!(cpu.level(), _ => compare(rows, down[y], threshold, &mut mask[y * width..][columns.clone()]));
+            }
+        }
+        Ok(())
+    })?)
+}
+
+#[inline(always)]
+fn compare([above, below]: [&[f32]; 2], taps: Taps, threshold: f32, output: &mut [bool]) {
+    for ((pixel, &above), &below) in output.iter_mut().zip(above).zip(below) {
+        *pixel = taps.blend(above, below) > threshold;
+    }
+}
