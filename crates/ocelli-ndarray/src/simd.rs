@@ -32,7 +32,24 @@ macro_rules! dispatch {
     }};
 }
 
-pub(crate) use dispatch;
+/// As [`dispatch!`], without a copy for AVX-512: for long kernels that gain too little from it to pay for their build.
+macro_rules! dispatch_up_to_avx2 {
+    ($level:expr, $simd:pat => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = match $level.as_avx2() {
+            Some(token) => $crate::simd::dispatch!(@with token, $simd => $body),
+            None => {
+                let token = $level.as_sse2().expect("every x86-64 processor has SSE2");
+                $crate::simd::dispatch!(@with token, $simd => $body)
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!($level, $simd => $body);
+        result
+    }};
+}
+
+pub(crate) use {dispatch, dispatch_up_to_avx2};
 
 /// A vector instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,11 @@
 //! Copies a strided view's elements into row-major order.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use ocelli_core::{Layout, Primitive};
 
+use super::shuffle::{Groups, Shuffle};
 use super::{Cursor, axis_from_end};
-use crate::cpu::Input;
+use crate::cpu::{Cpu, Input};
 use crate::prefetch::prefetch;
 
 /// The side of the squares in which a transposed view is turned: an AVX2 vector of `f32`.
@@ -13,6 +14,12 @@ const TILE: usize = 8;
 pub(super) const BAND: usize = 2 * TILE;
 /// How many columns ahead a transposed view is prefetched, as each is a cache miss that no hardware foresees.
 const COLUMNS_AHEAD: isize = 4 * TILE as isize;
+/// Rows below this width, such as a pixel's channels, cost more to visit than to copy, so they are gathered together.
+const SHORT_ROW: usize = 16;
+/// Short rows that are gathered column by column before the next ones, so that they stay in the first-level cache.
+const SHORT_BAND: usize = 128;
+/// The elements from which a shuffle pays for its making.
+const MIN_SHUFFLED: usize = 256;
 
 /// A view's elements as bytes, so that one loop serves all dtypes of a size.
 pub(super) struct Bytes<'a> {
@@ -21,22 +28,25 @@ pub(super) struct Bytes<'a> {
     pub size: usize,
     /// With its axes merged as far as they go.
     pub layout: Layout,
+    shuffle: Option<Shuffle>,
 }
 
 impl<'a> Bytes<'a> {
-    pub fn new(view: Input<'a>) -> Self {
-        let [layout] = Layout::coalesce([*view.layout]);
-        Self { bytes: view.buffer.as_bytes(), size: view.dtype.size(), layout }
+    pub fn new(cpu: &Cpu, view: Input<'a>) -> Self {
+        let ([layout], size) = (Layout::coalesce([*view.layout]), view.dtype.size());
+        let groups = groups(&layout);
+        let may_pay = layout.len() >= MIN_SHUFFLED && (groups.len, groups.between) != (1, 1);
+        let shuffle = if may_pay { Shuffle::new(cpu.level(), groups, size) } else { None };
+        Self { bytes: view.buffer.as_bytes(), size, layout, shuffle }
     }
 
     /// Copies the elements from the row-major position `start` on to `output`, which is aligned for them.
     pub fn gather(&self, start: usize, output: &mut [u8]) {
-        let (bytes, layout) = (self.bytes, &self.layout);
         match self.size {
-            1 => Strided::<u8>::new(bytes, layout).gather(start, output),
-            2 => Strided::<u16>::new(cast_slice(bytes), layout).gather(start, cast_slice_mut(output)),
-            4 => Strided::<u32>::new(cast_slice(bytes), layout).gather(start, cast_slice_mut(output)),
-            _ => Strided::<u64>::new(cast_slice(bytes), layout).gather(start, cast_slice_mut(output)),
+            1 => Strided::<u8>::new(self).gather(start, output),
+            2 => Strided::<u16>::new(self).gather(start, cast_slice_mut(output)),
+            4 => Strided::<u32>::new(self).gather(start, cast_slice_mut(output)),
+            _ => Strided::<u64>::new(self).gather(start, cast_slice_mut(output)),
         }
     }
 }
@@ -47,21 +57,31 @@ pub(super) fn is_transposed(layout: &Layout) -> bool {
     across == 1 && along.unsigned_abs() > 1 && width >= TILE
 }
 
-/// A view's elements.
-pub(super) struct Strided<'a, T> {
-    values: &'a [T],
-    layout: &'a Layout,
+/// The rows of a view if they are short, and else the elements of one row.
+fn groups(layout: &Layout) -> Groups {
+    match (axis_from_end(layout, 0), axis_from_end(layout, 1)) {
+        ((len @ ..SHORT_ROW, within), (2.., between)) => Groups { len, within, between },
+        ((_, between), _) => Groups { len: 1, within: 0, between },
+    }
 }
 
-impl<'a, T: Primitive> Strided<'a, T> {
-    pub fn new(values: &'a [T], layout: &'a Layout) -> Self {
-        Self { values, layout }
+/// A view's elements.
+struct Strided<'a, T> {
+    values: &'a [T],
+    layout: &'a Layout,
+    shuffle: Option<&'a Shuffle>,
+}
+
+impl<'a, T: Primitive + Pod> Strided<'a, T> {
+    fn new(source: &'a Bytes<'_>) -> Self {
+        Self { values: cast_slice(source.bytes), layout: &source.layout, shuffle: source.shuffle.as_ref() }
     }
 
     /// Copies the elements from the row-major position `start` on.
-    pub fn gather(&self, start: usize, mut output: &mut [T]) {
+    fn gather(&self, start: usize, mut output: &mut [T]) {
         let (width, stride) = axis_from_end(self.layout, 0);
         let (mut cursor, is_transposed) = (Cursor::new(self.layout, start), is_transposed(self.layout));
+        let groups = groups(self.layout);
         while !output.is_empty() {
             let at = cursor.offset;
             if is_transposed && cursor.left(0) == width && cursor.left(1) >= TILE && output.len() >= TILE * width {
@@ -70,15 +90,40 @@ impl<'a, T: Primitive> Strided<'a, T> {
                 cursor.advance(1, rows);
                 continue;
             }
+            if groups.len > 1 && cursor.left(0) == width && output.len() >= width {
+                let rows = cursor.left(1).min(output.len() / width);
+                self.pack(at, groups, output.split_off_mut(..rows * width).expect("the rows fit"));
+                cursor.advance(1, rows);
+                continue;
+            }
             let row = output.split_off_mut(..cursor.left(0).min(output.len())).expect("the row fits");
             match stride {
                 0 => row.fill(self.values[at as usize]),
                 1 => row.copy_from_slice(&self.values[at as usize..][..row.len()]),
+                _ if groups.len == 1 && self.shuffle.is_some() => self.pack(at, groups, row),
                 _ => {
                     row.iter_mut().zip(0..).for_each(|(element, x)| *element = self.values[(at + x * stride) as usize])
                 }
             }
             cursor.advance(0, row.len());
+        }
+    }
+
+    /// Fills whole `groups` from `start` on.
+    fn pack(&self, start: isize, Groups { len, within, between }: Groups, output: &mut [T]) {
+        let shuffled = self.shuffle.map_or(0, |shuffle| {
+            shuffle.pack(cast_slice(self.values), start * size_of::<T>() as isize, cast_slice_mut(output)) / size_of::<T>()
+        });
+        let mut corner = start + (shuffled / len) as isize * between;
+        for band in output[shuffled..].chunks_mut(SHORT_BAND * len) {
+            for column in 0..len {
+                let mut at = corner + column as isize * within;
+                for group in band.chunks_exact_mut(len) {
+                    group[column] = self.values[at as usize];
+                    at += between;
+                }
+            }
+            corner += SHORT_BAND as isize * between;
         }
     }
 

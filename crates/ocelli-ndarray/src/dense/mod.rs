@@ -3,13 +3,14 @@
 mod cursor;
 mod gather;
 mod reader;
+mod shuffle;
 
 use bytemuck::cast_slice_mut;
 use ocelli_core::backend::{Attempt, Stop, match_dtype};
 use ocelli_core::{DType, HostData, Primitive, Result};
 
 pub(crate) use self::cursor::{Cursor, axis_from_end};
-use self::gather::{Bytes, Strided};
+use self::gather::Bytes;
 pub(crate) use self::reader::{Blocks, Reader, for_each_block};
 use crate::cpu::{Cpu, Input};
 use crate::jobs::{self, Fill};
@@ -30,14 +31,17 @@ pub(crate) fn dense(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
 
 /// A new buffer with the elements of `view` in row-major order.
 pub(crate) fn copy(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
-    let (len, source) = (view.layout.len(), Bytes::new(view));
+    let len = view.layout.len();
     if view.dtype == DType::Bool {
-        let source = Strided::<bool>::new(view.buffer.as_slice()?, &source.layout);
-        return Ok(produce(cpu, len, 1, 1, &|start, output| {
-            source.gather(start, output);
+        // Not every byte is a `bool`, so masks cannot be gathered in place.
+        return Ok(produce(cpu, len, 1, 1, &|start, output: &mut [bool]| {
+            for_each_block(cpu, &[view], start..start + output.len(), &mut |positions, [bytes, ..]| {
+                output[positions.start - start..].iter_mut().zip(bytes).for_each(|(flag, &byte)| *flag = byte != 0);
+            });
             Ok(())
         })?);
     }
+    let source = Bytes::new(cpu, view);
     match_dtype!(view.dtype, T in numbers => {
         Ok(produce::<T>(cpu, len, 1, 1, &|start, output| {
             source.gather(start, cast_slice_mut(output));

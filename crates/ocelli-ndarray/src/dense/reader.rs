@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::gather::{BAND, Bytes, is_transposed};
 use super::{Cursor, axis_from_end};
-use crate::cpu::Input;
+use crate::cpu::{Cpu, Input};
 
 /// Elements in a block: the operands of one step stay in the first-level cache.
 const BLOCK: usize = 2048;
@@ -23,11 +23,13 @@ pub(crate) struct Reader<'a> {
     packed: Vec<u64>,
     /// The bytes that were packed last.
     filled: usize,
+    /// If those only repeat one row: where they began in the buffer, and how much of that row was left.
+    repeated: Option<(isize, usize)>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(view: Input<'a>) -> Self {
-        Self { source: Bytes::new(view), packed: Vec::new(), filled: 0 }
+    pub fn new(cpu: &Cpu, view: Input<'a>) -> Self {
+        Self { source: Bytes::new(cpu, view), packed: Vec::new(), filled: 0, repeated: None }
     }
 
     /// How many elements are best read at once from `start`.
@@ -35,24 +37,28 @@ impl<'a> Reader<'a> {
         match axis_from_end(&self.source.layout, 0) {
             (width, 1) if width >= LONG_ROW => width - start % width,
             (width, _) if is_transposed(&self.source.layout) => (BAND * width).clamp(BLOCK, MAX_BAND_BLOCK),
+            // Whole rows, so that the blocks of a row that repeats are all alike.
+            (width @ ..LONG_ROW, _) => BLOCK - BLOCK % width,
             _ => BLOCK,
         }
     }
 
     /// The bytes of the elements in `range`.
     pub fn read(&mut self, range: Range<usize>) -> &[u8] {
-        let Bytes { bytes, size, ref layout } = self.source;
+        let Bytes { bytes, size, ref layout, .. } = self.source;
         let (cursor, len) = (Cursor::new(layout, range.start), range.len() * size);
         let words = len.div_ceil(size_of::<u64>());
-        match axis_from_end(layout, 0).1 {
-            1 if range.len() <= cursor.left(0) => return &bytes[cursor.offset as usize * size..][..len],
-            // A scalar is packed only once.
-            0 if layout.rank() == 1 && self.filled >= len => {}
-            _ => {
-                self.packed.resize(words.max(self.packed.len()), 0);
-                self.source.gather(range.start, &mut cast_slice_mut(&mut self.packed)[..len]);
-                self.filled = len;
-            }
+        let ((width, along), (_, across)) = (axis_from_end(layout, 0), axis_from_end(layout, 1));
+        if along == 1 && range.len() <= cursor.left(0) {
+            return &bytes[cursor.offset as usize * size..][..len];
+        }
+        // A number, or a row that repeats, is packed only once.
+        let repeats = across == 0 && range.len() <= cursor.left(0) + (cursor.left(1) - 1) * width;
+        let repeated = repeats.then(|| (cursor.offset, if along == 0 { 0 } else { cursor.left(0) }));
+        if !repeats || repeated != self.repeated || len > self.filled {
+            self.packed.resize(words.max(self.packed.len()), 0);
+            self.source.gather(range.start, &mut cast_slice_mut(&mut self.packed)[..len]);
+            (self.filled, self.repeated) = (len, repeated);
         }
         &cast_slice_mut(&mut self.packed)[..len]
     }
@@ -63,6 +69,7 @@ pub(crate) type Blocks<'a> = [&'a [u8]; 3];
 
 /// Calls `each` with the positions and the elements of successive blocks of `range`, in views of one shape.
 pub(crate) fn for_each_block(
+    cpu: &Cpu,
     views: &[Input<'_>],
     mut range: Range<usize>,
     each: &mut dyn FnMut(Range<usize>, Blocks<'_>),
@@ -75,7 +82,7 @@ pub(crate) fn for_each_block(
         }
         return each(range, blocks);
     }
-    let mut readers: SmallVec<[_; 3]> = views.iter().map(|&view| Reader::new(view)).collect();
+    let mut readers: SmallVec<[_; 3]> = views.iter().map(|&view| Reader::new(cpu, view)).collect();
     while !range.is_empty() {
         let len = readers.iter().fold(range.len(), |len, reader| len.min(reader.block(range.start)));
         let (positions, mut blocks) = (range.start..range.start + len, Blocks::default());

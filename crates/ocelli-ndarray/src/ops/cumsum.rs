@@ -39,7 +39,7 @@ fn scan<T: Primitive + Pod, Sum: Number, U: Primitive>(cpu: &Cpu, input: Input<'
     produce(cpu, input.layout.len(), size, SERIAL_ADD, &|start, mut output: &mut [U]| {
         // The sum of the lane that a block ends in, and how many of its elements are still to come.
         let mut open = (Sum::ZERO, size);
-        for_each_block(&[input], start..start + output.len(), &mut |_, [items, ..]| {
+        for_each_block(cpu, &[input], start..start + output.len(), &mut |_, [items, ..]| {
             let (mut items, (mut sum, mut left)) = (cast_slice::<_, T>(items), open);
             while let Some(lane) = items.split_off(..left.min(items.len())).filter(|lane| !lane.is_empty()) {
                 let sums = output.split_off_mut(..lane.len()).expect("each item has an output");

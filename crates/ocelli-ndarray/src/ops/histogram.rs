@@ -16,7 +16,7 @@ pub(crate) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attem
         let (last, least) = (edges.len() - 1, convert::<T, f64>(edges[0]));
         let scale = last as f64 / (convert::<T, f64>(edges[last]) - least);
         let mut counts = pool::zeroed(edges.len())?;
-        for_each_block(&[values], range, &mut |_, [values, ..]| {
+        for_each_block(cpu, &[values], range, &mut |_, [values, ..]| {
             for &value in cast_slice::<_, T>(values) {
                 let guess = last.min(((convert::<T, f64>(value) - least) * scale) as u32 as usize);
                 let is_right = edges[guess] <= value && edges.get(guess + 1).is_none_or(|&next| value < next);

@@ -21,7 +21,7 @@ pub(super) fn map_blocks<U: Primitive>(
     kernel: &Kernel<'_, U>,
 ) -> Result<HostData> {
     produce(cpu, inputs[0].layout.len(), 1, cost, &|start, output| {
-        for_each_block(inputs, start..start + output.len(), &mut |positions, blocks| {
+        for_each_block(cpu, inputs, start..start + output.len(), &mut |positions, blocks| {
             kernel(blocks, &mut output[positions.start - start..positions.end - start]);
         });
         Ok(())
@@ -53,7 +53,7 @@ pub(super) fn map<T: Primitive + Pod, U: Primitive, const N: usize>(
 }
 
 #[inline]
-pub(super) fn map_vectorized<T: Pod, U: Primitive, const N: usize>(
+pub(crate) fn map_vectorized<T: Pod, U: Primitive, const N: usize>(
     cpu: &Cpu,
     inputs: [Input<'_>; N],
     function: impl Fn([T; N]) -> U + Sync + Copy,

@@ -13,7 +13,7 @@ pub(crate) fn nonzero(mask: Input<'_>, capacity: usize) -> Attempt<HostData> {
     let shape = mask.layout.shape();
     let mut coordinates = pool::take::<i32>(capacity * shape.len())?;
     let mut rows = coordinates.chunks_exact_mut(shape.len());
-    for_each_block(&[mask], 0..mask.layout.len(), &mut |positions, [flags, ..]| {
+    for_each_block(cpu, &[mask], 0..mask.layout.len(), &mut |positions, [flags, ..]| {
         let stretches = flags.chunks(STRETCH).zip(positions.step_by(STRETCH));
         for (flags, start) in stretches.filter(|(flags, _)| flags.iter().fold(0, |any, &flag| any | flag) != 0) {
             let found = flags.iter().zip(start as u32..).filter(|(flag, _)| **flag != 0);

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use ocelli_core::Primitive;
 use ocelli_core::limits::MAX_ELEMENTS;
@@ -26,7 +26,7 @@ pub(super) const HEADROOM: f64 = 2.0 * MAX_ELEMENTS.next_power_of_two() as f64;
 /// An associative fold. `index` is an element's place among those of its output.
 pub(super) trait Fold: 'static {
     type Item: Primitive + Pod;
-    type State: Copy + Send + Default;
+    type State: Copy + Send + Default + Zeroable;
 
     fn of(item: Self::Item, index: usize) -> Self::State;
 

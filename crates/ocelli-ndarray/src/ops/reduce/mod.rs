@@ -1,13 +1,14 @@
 //! Folds, in the order in which the elements lie.
 //!
 //! Where an output's elements are near each other, they are folded as one lane with a vector of partial results.
-//! Where the outputs' elements interleave, as in the sums of columns, a row of outputs advances together.
+//! Where the outputs' elements interleave, as in the sums of columns, or are too few to fill a vector, as a
+//! pixel's channels are, a row of outputs advances together.
 
 mod fold;
 
 use std::ops::Range;
 
-use bytemuck::cast_slice;
+use bytemuck::{Zeroable, cast_slice};
 use ocelli_core::backend::{Attempt, ReduceOp, Stop, View, match_dtype};
 use ocelli_core::{DType, HostData, Layout, Result, Scalar};
 use smallvec::SmallVec;
@@ -20,6 +21,8 @@ use crate::{jobs, pool};
 
 /// From this many interleaved outputs on, advancing them together fills the vectors.
 const MIN_COLUMNS: usize = 16;
+/// Fewer elements than this cost less to pack beside those of other outputs than to fold as a lane of their own.
+const SHORT_LANE: usize = 16;
 /// The most outputs that advance together: their states stay in the first-level cache.
 const MAX_COLUMNS: usize = 2048;
 
@@ -100,7 +103,7 @@ struct Reduction<'a> {
     /// The elements of each output.
     count: usize,
     outputs: usize,
-    /// If the outputs interleave: the input with its folded axes first, and the length of a row of outputs.
+    /// If outputs advance together: the input with its folded axes first, and the length of a row of outputs.
     columns: Option<(Layout, usize)>,
 }
 
@@ -113,7 +116,9 @@ impl<'a> Reduction<'a> {
             let [outer] =
                 Layout::coalesce([Layout::new(&layout.shape()[..kept], &layout.strides()[..kept], layout.offset())?]);
             let (width, step) = axis_from_end(&outer, 0);
-            if width >= MIN_COLUMNS && step.unsigned_abs() < axis_from_end(layout, 0).1.unsigned_abs() {
+            let interleave = width >= MIN_COLUMNS && step.unsigned_abs() < axis_from_end(layout, 0).1.unsigned_abs();
+            if interleave || count < SHORT_LANE {
+                let width = if interleave { width } else { outputs };
                 columns = Some((layout.permute(&(kept..kept + axes).chain(0..kept).collect::<Vec<_>>())?, width));
             }
         }
@@ -126,18 +131,12 @@ impl<'a> Reduction<'a> {
 
     /// Runs `fold` on as many threads as pay. It is compiled for each state, and not for each operation and dtype.
     #[inline(never)]
-    fn share_out<S: Copy + Send + Default>(
+    fn share_out<S: Copy + Send + Default + Zeroable + 'static>(
         &self,
         fold: fn(&Self, usize, &mut [S], Range<usize>),
         merge: fn(S, S) -> S,
     ) -> Result<States<S>> {
-        let mut states = States::from([S::default()]);
-        if self.outputs > 1 {
-            let mut many = Vec::new();
-            many.try_reserve_exact(self.outputs)?;
-            many.resize(self.outputs, S::default());
-            states = many.into();
-        }
+        let mut states = if self.outputs > 1 { pool::take(self.outputs)?.into() } else { States::from([S::default()]) };
         let threads = self.cpu.threads(self.input.layout.len(), GRAIN);
         if threads == 1 {
             fold(self, 0, &mut states, 0..self.count);
@@ -163,7 +162,7 @@ impl<'a> Reduction<'a> {
         let Some((layout, width)) = &self.columns else {
             let range = first * self.count + indices.start..(first + states.len() - 1) * self.count + indices.end;
             let (mut output, mut index) = (0, indices.start);
-            return for_each_block(&[self.input], range, &mut |_, [items, ..]| {
+            return for_each_block(self.cpu, &[self.input], range, &mut |_, [items, ..]| {
                 let mut items = cast_slice(items);
                 while let Some(lane) =
                     items.split_off(..items.len().min(self.count - index)).filter(|lane| !lane.is_empty())
@@ -178,7 +177,7 @@ impl<'a> Reduction<'a> {
             });
         };
         let view = View { layout, ..self.input };
-        let (mut earlier, mut later) = (Reader::new(view), Reader::new(view));
+        let (mut earlier, mut later) = (Reader::new(self.cpu, view), Reader::new(self.cpu, view));
         while !states.is_empty() {
             let len = states.len().min(width - first % width).min(MAX_COLUMNS);
             let row = states.split_off_mut(..len).expect("the row fits");
