@@ -1,3 +1,0 @@
-//! The work on chunks and faces for `ocelli.dask`.
-
-crate::functions!();
