@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 from . import _native
-from ._types import Array
+from ._types import Array, Metric
 
 __all__ = [
     "box_corners",
@@ -18,7 +18,6 @@ __all__ = [
 ]
 
 BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh", "rotated"]
-Metric: TypeAlias = Literal["iou", "ios"]
 
 
 def nms(

@@ -7,3 +7,4 @@ Array: TypeAlias = Any
 
 Border: TypeAlias = Literal["constant", "replicate", "reflect", "reflect101", "wrap"]
 Channels: TypeAlias = Literal["first", "last"]
+Metric: TypeAlias = Literal["iou", "ios"]

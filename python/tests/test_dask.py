@@ -127,10 +127,7 @@ def test_the_table_and_the_filter_are_those_of_the_whole(rank, rng):
         want = ocelli.regionprops_table(labels, image, **options)
         assert list(got) == [name for name in want if name not in ("area_convex", "solidity", "euler_number")]
         for name, column in got.items():
-            if name.startswith("intensity_std"):
-                np.testing.assert_allclose(column, want[name], 1e-5)
-            else:
-                np.testing.assert_array_equal(column, want[name], name, strict=True)
+            np.testing.assert_array_equal(column, want[name], name, strict=True)
         same(ocelli.dask.drop_small(chunks, 4, ndim=rank), ocelli.drop_small(labels, 4, ndim=rank))
 
 

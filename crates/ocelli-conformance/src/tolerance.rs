@@ -36,6 +36,8 @@ use crate::host::Host;
 /// | `softmax` of n terms | a sum's, and (10 + ln n + \|ln result\|) ε, relative; a subnormal may be 0 | the same, with both logarithms tripled |
 /// | complex `div` | 16 ε of the greatest result | the same |
 /// | bilinear `resize` | 128 ε and 2⁻⁵¹ (H + W), of the greatest input | the same |
+/// | `gaussian_blur`, `correlate`, `warp_affine`, `to_grey` | a sum's, with each term as large as the greatest input, or 1 | the same |
+/// | `soft_nms`'s scores | 10⁻⁵, or 10⁻⁴ for rotated boxes | the same |
 /// | `otsu_threshold` | 4 ε of the greatest input | the same |
 /// | `distance_transform` | 10⁻⁶, relative | the same |
 /// | `min_area_rects` | 10⁻⁴, and 16 ε, relative | the same |

@@ -68,30 +68,32 @@ mod tensor;
 mod value;
 
 pub use backend::{Backend, ScatterOp, VisionBackend};
-pub use boxes::*;
+pub use boxes::{Boxes, Decay, Merged, Rescored};
 pub use complex::ComplexTensor;
 pub use device::{Counters, Device, DeviceInfo, Dyn, FallbackPolicy};
 pub use dtype::DType;
 pub use element::{Element, Primitive};
 pub use error::{Error, ErrorKind, Result};
-pub use frame::*;
+pub use frame::{FrameOptions, Frames, Placement};
 pub use half::{bf16, f16};
 pub use host::HostData;
 pub use kind::{AnyKind, Bool, Float, Int, Numeric, TensorKind};
 pub use label::{Components, ConnectedComponents, Connectivity};
 pub use layout::Layout;
-pub use mask::*;
+pub use mask::{Contour, Masks, Rle, UpsampleMasks, simplify};
 pub use morph::{Border, Channels, MorphOptions, Morphology, StructuringElement, ToStructuringElement};
-pub use nms::*;
+pub use nms::{BoxFormat, Metric, Nms, NmsOptions, Real, Selection};
 pub use num_complex::Complex;
 pub use ops::elementwise::Operand;
 pub use ops::resize::Interpolation;
 pub use ops::sort::SortOrder;
 pub use quantized::{Quantization, Quantized};
 pub use reference::Reference;
-pub use region::*;
+pub use region::{
+    Bounds, Centroid, ComponentStats, RegionProperty, RegionTable, RegionTableOptions, Stats, StatsOptions,
+};
 pub use scalar::Scalar;
-pub use segment::*;
+pub use segment::{ExpandLabels, PeakOptions, Reconstruction, Segmentation};
 pub use tensor::{ANY_RANK, AnyKindOps, AnyTensor, Shape, Tensor};
 pub use value::Value;
 

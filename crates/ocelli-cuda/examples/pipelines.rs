@@ -14,7 +14,7 @@ mod text;
 use std::ffi::c_void;
 use std::slice;
 
-use ocelli_core::{AnyTensor, Backend, DType, FallbackPolicy, HostData, Layout, Result};
+use ocelli_core::{AnyTensor, Backend, DType, FallbackPolicy, HostData, Layout, Placement, Result, Tensor};
 use ocelli_cuda::{Cuda, CudaMemory, CudaStream, CudaTensor, CudaView};
 
 /// Which pipeline to run.
@@ -42,8 +42,13 @@ impl Pipeline {
     fn run<B: Backend>(self, inputs: &[AnyTensor<B>]) -> Result<AnyTensor<B>> {
         match self {
             Self::Cells => cells::find_nuclei(&inputs[0].typed()?)?.labels.into_any(),
-            Self::Text => text::find_words(&inputs[0].typed()?, 1.5)?.into_any(),
-            Self::Detect => detect::detect(&inputs[0].typed()?, &inputs[1].typed()?)?.rows.into_any(),
+            Self::Text => text::find_words(&inputs[0].typed()?, 1.5)?.rows.into_any(),
+            Self::Detect => {
+                let (head, prototypes): (_, Tensor<B, 3>) =
+                    (inputs[0].squeeze::<2>(0)?.typed()?, inputs[1].squeeze::<3>(0)?.typed()?);
+                let size = [4 * prototypes.dims()[1], 4 * prototypes.dims()[2]];
+                detect::detect(&head, &prototypes, Placement::new(size, size)?)?.rows.into_any()
+            }
         }
         .contiguous()
     }

@@ -47,7 +47,7 @@ impl Cpu {
             Op::CumSum { dtype } => cumsum::cumsum(self, first, dtype),
             Op::ArgSort { descending } => sort::argsort(self, first, descending, None),
             Op::TopK { k } => sort::argsort(self, first, true, Some(k)),
-            Op::Nonzero { capacity } => nonzero::nonzero(first, capacity),
+            Op::Nonzero { capacity } => nonzero::nonzero(self, first, capacity),
             Op::Gather { axis } => gather::gather(self, first, inputs[1], axis),
             Op::Scatter { axis, op } => scatter::scatter(self, [first, inputs[1], inputs[2]], axis, op),
             Op::Concat { axis } => concat::concat(self, inputs, axis),

@@ -67,6 +67,12 @@ impl Array {
         self.imported.checked()
     }
 
+    /// For a call that takes every byte but 0 as true: bools stay bytes, which saves the pass that checks them.
+    pub(crate) fn with_bools_as_bytes(mut self) -> Self {
+        self.imported.is_bool = false;
+        self
+    }
+
     /// The tensor as a mask, in which every integer but 0 is true.
     pub(crate) fn mask(&self) -> Result<Of<Bool>> {
         as_mask(self.tensor()?)

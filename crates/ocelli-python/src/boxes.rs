@@ -1,7 +1,7 @@
 //! Non-maximum suppression, and the other operations on boxes.
 
 use ocelli::prelude::*;
-use ocelli::{ANY_RANK, AnyKind, Boxes, Decay, Metric, Placement};
+use ocelli::{ANY_RANK, AnyKind, Decay, Metric, Placement};
 use pyo3::prelude::*;
 
 use crate::arguments::{Count, Named};
@@ -22,10 +22,10 @@ crate::functions!(
 
 /// The keywords that all forms of NMS share.
 #[derive(FromPyObject)]
-struct Options(f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>, Named<Metric>);
+pub(crate) struct Options(f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>, Named<Metric>);
 
 impl Options {
-    fn resolve(self) -> NmsOptions {
+    pub(crate) fn resolve(self) -> NmsOptions {
         let Self(iou, score, top_k, max, Named(format), Named(metric)) = self;
         let mut options = NmsOptions::iou(iou).format(format).metric(metric);
         options = score.map_or(options, |score| options.score(score));
@@ -188,12 +188,12 @@ fn scored(
 }
 
 /// Gives an empty list its columns.
-fn rows(boxes: Any, format: BoxFormat) -> Result<Any> {
+pub(crate) fn rows(boxes: Any, format: BoxFormat) -> Result<Any> {
     if boxes.shape() == [0] { boxes.reshape::<ANY_RANK>(vec![0, format.columns()]) } else { Ok(boxes) }
 }
 
 /// Widens all to `f64` if any holds that or integers, as lists do.
-fn alike<const N: usize>(mut tensors: [Any; N]) -> Result<[Any; N]> {
+pub(crate) fn alike<const N: usize>(mut tensors: [Any; N]) -> Result<[Any; N]> {
     if tensors.iter().any(|tensor| tensor.dtype() == DType::F64 || tensor.dtype().is_int()) {
         for tensor in &mut tensors {
             *tensor = tensor.cast_to::<AnyKind>(DType::F64)?;

@@ -1,6 +1,7 @@
 //! Seeds, and what grows from them.
 
-use ocelli::{Connectivity, ExpandLabels, PeakOptions, Reconstruction, Segmentation};
+use ocelli::prelude::*;
+use ocelli::{PeakOptions, Reconstruction};
 use pyo3::prelude::*;
 
 use crate::arguments::{self, Count, Named, Number, PerAxis};

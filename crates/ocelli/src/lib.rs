@@ -15,8 +15,13 @@
 //! # Ok::<(), ocelli::Error>(())
 //! ```
 //!
-//! Start at [`Tensor`], [`ConnectedComponents`], [`Morphology`] and [`Nms`]. In their examples, `device` is any
-//! [`Device`], such as [`cpu`]'s.
+//! Start at [`Tensor`], and at the trait for the task. In their examples, `device` is any [`Device`], such as [`cpu`]'s.
+//!
+//! | task | traits |
+//! |---|---|
+//! | prepare a picture | [`Frames`], [`Morphology`] |
+//! | find, split and measure objects | [`ConnectedComponents`], [`Segmentation`], [`ExpandLabels`], and then [`Components`] |
+//! | decode a detector's output | [`Nms`], [`Boxes`], [`UpsampleMasks`], [`Masks`] |
 //!
 //! | feature | adds |
 //! |---|---|
@@ -42,9 +47,10 @@ pub use {image, images::ImageTensor};
 /// What most programs need, for `use ocelli::prelude::*`.
 pub mod prelude {
     pub use ocelli_core::{
-        AnyKindOps, Backend, Bool, Border, BoxFormat, Channels, Components, ConnectedComponents, Connectivity, DType,
-        Device, Float, Int, Interpolation, MorphOptions, Morphology, Nms, NmsOptions, Result, ScatterOp, Selection,
-        SortOrder, Stats, StatsOptions, StructuringElement, Tensor, VisionBackend,
+        AnyKindOps, Backend, Bool, Border, BoxFormat, Boxes, Channels, Components, ConnectedComponents, Connectivity,
+        DType, Device, ExpandLabels, Float, FrameOptions, Frames, Int, Interpolation, Masks, MorphOptions, Morphology,
+        Nms, NmsOptions, Result, ScatterOp, Segmentation, Selection, SortOrder, Stats, StatsOptions,
+        StructuringElement, Tensor, UpsampleMasks, VisionBackend,
     };
     pub use ocelli_ndarray::{AsNdarray, Cpu, IntoNdarray, IntoTensor};
 

@@ -16,7 +16,7 @@ mod scene;
 mod text;
 
 use ocelli::prelude::*;
-use ocelli::{Dyn, FallbackPolicy};
+use ocelli::{Dyn, FallbackPolicy, Metric, Placement, Rle};
 
 /// The CPU first, then a backend of primitives alone, and each backend that is built in and must have a device.
 /// Each device has its own policy and counters.
@@ -53,6 +53,11 @@ fn on_each_backend<OnDevice, Answer>(
     devices()?.into_iter().map(run).collect()
 }
 
+/// The bytes of a mask that is read as bits.
+fn bits([height, width]: [usize; 2]) -> usize {
+    height * width.div_ceil(8)
+}
+
 #[track_caller]
 fn assert_close<const N: usize>(got: [f64; N], want: [f64; N], tolerance: f64) {
     assert!(got.iter().zip(want).all(|(got, want)| (got - want).abs() <= tolerance), "{got:?} is not {want:?}");
@@ -86,10 +91,11 @@ fn cells_measures_the_nuclei_that_scipy_does() -> anyhow::Result<()> {
 /// The words of a map on each backend, with their angles in degrees.
 fn words(map: &[f32], shape: [usize; 2], unclip: f32, expected: usize) -> Result<Vec<Vec<[f64; 6]>>> {
     let pipeline = |device: &_| text::find_words(&Tensor::from_slice(map, shape, device)?, unclip);
-    let results = on_each_backend(pipeline, |words| words.to_vec::<f64>(), expected * 6 * 4)?;
-    let in_degrees = |&[x, y, width, height, angle, score]: &[f64; 6]| [x, y, width, height, angle.to_degrees(), score];
-    let tables: Vec<Vec<_>> =
-        results.iter().map(|(_, rows)| rows.as_chunks().0.iter().map(in_degrees).collect()).collect();
+    let results = on_each_backend(pipeline, text::Words::read, expected * 7 * 4 + bits(shape))?;
+    let row = |&text::Word { rect: [x, y, width, height, angle], score, .. }: &text::Word| {
+        [x, y, width, height, angle.to_degrees(), score].map(f64::from)
+    };
+    let tables: Vec<Vec<_>> = results.iter().map(|(_, words)| words.iter().map(row).collect()).collect();
     assert!(tables.iter().all(|table| table.len() == expected), "{tables:?}");
     Ok(tables)
 }
@@ -123,30 +129,73 @@ fn text_drops_faint_regions_and_slivers() -> Result<()> {
 }
 
 #[test]
-fn detect_finds_each_object_once_with_its_class_and_its_mask() -> Result<()> {
-    let (head, prototypes) = (scene::head(), scene::prototypes());
-    let pipeline = |device: &_| {
-        let prototypes = Tensor::from_slice(&prototypes, scene::PROTOTYPES_SHAPE, device)?;
-        detect::detect(&Tensor::from_slice(&head, scene::HEAD_SHAPE, device)?, &prototypes)
-    };
-    let results = on_each_backend(pipeline, detect::Detections::read, 2 * 4 + 6 * (6 * 4 + scene::SIDE.pow(2)))?;
-    let differing = |a: &[bool], b: &[bool]| a.iter().zip(b).filter(|(a, b)| a != b).count();
+fn text_gives_a_slanted_word_its_four_corners_and_cuts_it_out_upright() -> Result<()> {
+    // A word of 60 by 16 at 20 degrees, whose upper half is bright, after a speck that is no word.
+    let (sin, cos) = 20f32.to_radians().sin_cos();
+    let turned = |at: usize| ((at % 90) as f32 - 45.0, (at / 90) as f32 - 25.0);
+    let places = || (0..50 * 90).map(turned).map(|(x, y)| (x * cos + y * sin, y * cos - x * sin));
+    let mut map: Vec<f32> = places().map(|(u, v)| f32::from(u.abs() < 30.0 && v.abs() < 8.0)).collect();
+    map[0] = 1.0;
+    let page: Vec<u8> = places().map(|(_, v)| if v < 0.0 { 200 } else { 20 }).collect();
 
-    let on_cpu = &results[0].1;
-    assert_eq!(on_cpu.len(), 6);
-    for (image, ellipses) in scene::IMAGES.iter().enumerate() {
-        for ellipse in *ellipses {
-            let truth: Vec<bool> = scene::centres(1).map(|point| ellipse.depth(point) > 0.0).collect();
-            let area = truth.iter().filter(|&&set| set).count();
-            let alike = on_cpu.iter().filter(|found| (found.image, found.class) == (image, ellipse.class));
-            assert_eq!(alike.filter(|found| differing(&found.mask, &truth) < area / 10).count(), 1);
+    let pipeline = |device: &Device<Dyn>| {
+        Ok((
+            text::find_words(&Tensor::from_slice(&map, [50, 90], device)?, 0.0)?,
+            Tensor::from_slice(&page, [50, 90], device)?,
+        ))
+    };
+    for ((_, page), words) in on_each_backend(pipeline, |(words, _)| words.read(), 7 * 4 + bits([50, 90]))? {
+        let corners = Tensor::from_slice(&words[0].rect, [5], &ocelli::cpu()?)?.box_corners::<2>()?.to_vec::<f32>()?;
+        let is_met =
+            |&[x, y]: &[f32; 2]| words[0].polygon.iter().any(|at| (at[0] as f32 - x).hypot(at[1] as f32 - y) < 2.0);
+        assert!(words[0].polygon.len() == 4 && corners.as_chunks().0.iter().all(is_met), "{:?}", words[0].polygon);
+        let crop = text::cut_out(&page, &words)?.to_vec::<u8>()?;
+        assert!(crop[..13 * 128].iter().all(|&grey| grey == 200) && crop[19 * 128..].iter().all(|&grey| grey == 20));
+    }
+    Ok(())
+}
+
+#[test]
+fn detect_finds_each_object_once_in_its_place_in_a_picture_that_is_not_square() -> anyhow::Result<()> {
+    let picture = scene::picture();
+    let size @ [height, width] = [picture.height() as usize, picture.width() as usize];
+    let (head, prototypes) = (scene::head(Placement::new(size, scene::CANVAS)?), scene::prototypes());
+    let pipeline = |device: &_| {
+        let placement = Placement::new(size, scene::CANVAS)?;
+        let prototypes = Tensor::from_slice(&prototypes, scene::PROTOTYPES_SHAPE, device)?;
+        detect::detect(&Tensor::from_slice(&head, scene::HEAD_SHAPE, device)?, &prototypes, placement)
+    };
+    let results = on_each_backend(pipeline, detect::Detections::read, 5 * (6 * 4 + bits(size)))?;
+
+    let (on_cpu, cpu) = (&results[0].1, ocelli::cpu()?);
+    let mask = |object: &detect::Detection| -> anyhow::Result<Tensor<Cpu, 3, Bool>> {
+        let coco = &object.to_coco(1)?["segmentation"];
+        let rle =
+            Rle::from_compressed(serde_json::from_value(coco["size"].clone())?, coco["counts"].as_str().unwrap())?;
+        Ok(Tensor::from_rles(&[rle], &cpu)?)
+    };
+    assert_eq!(on_cpu.len(), 5);
+    for ellipse in scene::objects(size) {
+        let is_inside = |at: usize| ellipse.depth([(at % width) as f32 + 0.5, (at / width) as f32 + 0.5]) > 0.0;
+        let truth = Tensor::from_vec((0..height * width).map(is_inside).collect(), [1, height, width], &cpu)?;
+        let mut found = Vec::new();
+        for object in on_cpu.iter().filter(|object| object.class == ellipse.class) {
+            if mask(object)?.mask_iou::<2>(&truth, Metric::Iou)?.item::<f32>()? > 0.95 {
+                found.push(object.bbox.map(f64::from));
+            }
         }
+        let (&[[x, y, w, h]], edges) = (&found[..], truth.masks_to_boxes::<2>()?.to_vec::<f64>()?) else {
+            panic!("{found:?}")
+        };
+        assert_close([x, y, x + w - 1.0, y + h - 1.0], edges[..].try_into()?, 6.0);
     }
     for (_, objects) in &results[1..] {
-        let boxed = |it: &detect::Detection| (it.image, it.class, it.corners, it.score);
+        let boxed = |it: &detect::Detection| (it.class, it.bbox, it.score);
         assert_eq!(objects.iter().map(boxed).collect::<Vec<_>>(), on_cpu.iter().map(boxed).collect::<Vec<_>>());
-        // A backend may sum the prototypes in another order, which can flip a pixel whose sum is all but 0.
-        assert!(objects.iter().zip(on_cpu).all(|(object, on_cpu)| differing(&object.mask, &on_cpu.mask) <= 2));
+        for (object, on_cpu) in objects.iter().zip(on_cpu) {
+            // A backend may sum the prototypes in another order, which can flip a pixel whose sum is all but 0.
+            assert!(mask(object)?.xor(mask(on_cpu)?)?.sum()?.item::<usize>()? <= 2);
+        }
     }
     Ok(())
 }
@@ -155,12 +204,12 @@ fn detect_finds_each_object_once_with_its_class_and_its_mask() -> Result<()> {
 fn detect_crops_a_mask_to_its_box_and_finds_nothing_below_the_score_threshold() -> Result<()> {
     for (score, expected) in [(0.9, 1), (0.1, 0)] {
         let pipeline = |device: &_| {
-            let head = Tensor::from_vec(vec![2.0f32, 1.5, 2.0, 1.0, score, 1.0], [1, 6, 1], device)?;
-            detect::detect(&head, &Tensor::ones([1, 1, 1, 1], DType::F32, device)?)
+            let head = Tensor::from_vec(vec![2.0f32, 1.5, 2.0, 1.0, score, 1.0], [6, 1], device)?;
+            detect::detect(&head, &Tensor::ones([1, 1, 1], DType::F32, device)?, Placement::new([4, 4], [4, 4])?)
         };
-        for (_, objects) in on_each_backend(pipeline, detect::Detections::read, 4 + expected * (6 * 4 + 16))? {
-            let set: Vec<usize> = objects.iter().flat_map(|it| (0..16).filter(|&at| it.mask[at])).collect();
-            assert_eq!((objects.len(), set), (expected, [5, 6].repeat(expected)));
+        for (_, objects) in on_each_backend(pipeline, detect::Detections::read, expected * (6 * 4 + 4))? {
+            let runs: Vec<_> = objects.iter().map(|object| object.mask.counts()).collect();
+            assert_eq!(runs, [[5, 1, 3, 1, 6]].repeat(expected));
         }
     }
     Ok(())

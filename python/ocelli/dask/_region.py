@@ -39,8 +39,8 @@ def regionprops_table(
     """As `ocelli.regionprops_table`. The result computes to the dict of NumPy columns.
 
     "perimeter", "area_convex", "solidity" and "euler_number" do not follow from a region's pieces. They are refused by
-    name, and left out by default. Sums of floats depend on the chunks in their last bits, and so do "intensity_std" and
-    the "intensity_mean" of floats.
+    name, and left out by default. The chunks change the last bits of the "intensity_mean" of floats, and of the
+    "intensity_std" of floats and of integers wider than 16 bits.
 
     >>> import dask.array as da
     >>> labels = da.from_array([[900, 7, 0, 900]], chunks=2)

@@ -18,16 +18,19 @@ impl Testable for Call {
     }
 
     fn tolerance(&self, judged: &Judged<'_>) -> Tolerance {
-        let Resize(_, Bilinear) = self else { return Tolerance::BITS };
-        // The reference rounds each position to `f64`.
-        let sides: usize = judged.input.shape().iter().rev().take(2).sum();
-        let relative = 128.0 * judged.epsilon() + 2.0 * sides as f64 * f64::EPSILON;
-        judged.absolute(relative * host::greatest_magnitude(judged.input))
+        if let Resize(_, Bilinear) = self { bilinear_tolerance(judged) } else { Tolerance::BITS }
     }
 
     fn note(&self, _: &[usize]) -> Option<&'static str> {
         matches!(self, Resize(_, Bilinear)).then_some("bilinear")
     }
+}
+
+pub(super) fn bilinear_tolerance(judged: &Judged<'_>) -> Tolerance {
+    // The reference rounds each position to `f64`.
+    let sides: usize = judged.input.shape().iter().rev().take(2).sum();
+    let relative = 128.0 * judged.epsilon() + 2.0 * sides as f64 * f64::EPSILON;
+    judged.absolute(relative * host::greatest_magnitude(judged.input))
 }
 
 pub(crate) fn cases(cases: &mut Cases, draw: &Draw) {

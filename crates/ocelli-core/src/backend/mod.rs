@@ -33,15 +33,15 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-pub use boxes::*;
-pub use frame::*;
+pub use boxes::BoxOp;
+pub use frame::{FilterSpec, FrameOp, WarpSpec, Weights};
 pub use label::{LabelSpec, Labels, StatsColumns, StatsSpec};
-pub use mask::*;
+pub use mask::MaskOp;
 pub use morph::{Block, Chord, Extremum, Footprint, MorphSpec};
 pub use nms::{Kept, NmsInput, NmsSpec};
 pub use op::{BinaryOp, CompareOp, Op, ReduceOp, ScatterOp, UnaryOp};
-pub use region::*;
-pub use segment::*;
+pub use region::RegionOp;
+pub use segment::SegmentOp;
 pub use wrapper::Wrapper;
 
 #[doc(inline)]

@@ -75,7 +75,10 @@ assert_eq!(dumbbell.split_touching(Connectivity::Eight, [2, 2], [1.0, 1.0])?.cou
         connectivity: Connectivity,
         min_distance: impl AsRef<[usize]>,
         spacing: impl AsRef<[f64]>,
-    ) -> Result<Components<B, D>> {
+    ) -> Result<Components<B, D>>
+    where
+        Self: Sized,
+    {
         named("split_touching", || {
             let objects = split::objects(self.image(), connectivity, min_distance.as_ref(), spacing.as_ref())?;
             Ok(label(&objects, connectivity, None)?.0)

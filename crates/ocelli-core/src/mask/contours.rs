@@ -116,7 +116,7 @@ struct Pen {
 impl Pen {
     /// The border along the outline that goes down from `start`, which is an end of its topmost side.
     fn follow(&mut self, corners: &mut [Corner], start: usize) -> Result<&[[i32; 2]]> {
-        let (mut index, mut from) = (start, corners[start]);
+        let mut from = corners[start];
         let hole = i32::from(from.is_concave);
         let mut across = 2 * hole - 1;
         (self.at, self.heading, self.len) = ([from.x - hole, from.y - hole], [0, 0], 0);
@@ -125,7 +125,7 @@ impl Pen {
                 self.points.try_reserve(self.len + 4)?;
                 self.points.resize(2 * self.len + 4, [0, 0]);
             }
-            index = from.partner as usize ^ 1;
+            let index = from.partner as usize ^ 1;
             let (via, to) = (corners[index ^ 1], corners[index]);
             corners[index & !1].is_traced = true;
 

@@ -23,7 +23,7 @@ use crate::error::{ensure, named};
 use crate::host::try_collect;
 use crate::raw::RawTensor;
 use crate::reference::{Input, scalars};
-use crate::{AnyKind, Bool, DType, HostData, Int, Metric, Result, Scalar, Tensor};
+use crate::{AnyKind, Bool, DType, HostData, Int, Metric, NmsOptions, Real, Result, Scalar, Selection, Tensor};
 
 /// The operations on masks `[.., H, W]`: Bool, or integers of which all but 0 are set.
 ///
@@ -43,6 +43,29 @@ assert_eq!(masks.mask_iou::<2>(&masks, Metric::Ios)?.to_vec::<f32>()?, [1.0; 4])
 ")]
     fn mask_iou<const R: usize>(&self, other: &Self, metric: Metric) -> Result<Tensor<B, R>> {
         Tensor::from_operation("mask_iou", || overlap::overlap(&self.pixels()?, &other.pixels()?, metric))
+    }
+
+    /// Suppresses masks `[N, H, W]` as [`Nms`](crate::Nms) does boxes, by [`mask_iou`](Self::mask_iou).
+    ///
+    /// It gives the kept masks' `i32` indices, in visiting order. The options' box format plays no part.
+    #[doc = example!("
+let masks = Tensor::from_vec(vec![true, true, false, true, true, true, false, false, true], [3, 1, 3], &device)?;
+let scores = Tensor::from_vec(vec![0.8f32, 0.9, 0.3], [3], &device)?;
+assert_eq!(masks.mask_nms(&scores, NmsOptions::iou(0.5))?.to_vec::<usize>()?, [1, 2]);
+")]
+    fn mask_nms(&self, scores: &impl Real<B>, options: NmsOptions) -> Result<Tensor<B, 1, Int>> {
+        Tensor::from_operation("mask_nms", || suppress::exact(&self.pixels()?, &scores.widen()?, options))
+    }
+
+    /// As [`mask_nms`](Self::mask_nms), for one image or a batch `[B, N, H, W]`, with the capacity of
+    /// [`nms_padded`](crate::Nms::nms_padded).
+    #[doc = example!("
+let twins = Tensor::from_vec(vec![true], [1], &device)?.broadcast_to([2, 2, 3, 3])?;
+let scores = Tensor::from_vec(vec![0.8f32, 0.9, 0.7, 0.1], [2, 2], &device)?;
+assert_eq!(twins.mask_nms_padded(&scores, NmsOptions::iou(0.5))?.indices().to_vec::<i32>()?, [1, -1, 0, -1]);
+")]
+    fn mask_nms_padded(&self, scores: &impl Real<B>, options: NmsOptions) -> Result<Selection<B>> {
+        named("mask_nms_padded", || suppress::padded(&self.pixels()?, &scores.widen()?, options).map(Selection::new))
     }
 
     /// Each mask's `i32` left, top, right and bottom, `[.., 4]`. They are inclusive, and 0 for an empty mask.

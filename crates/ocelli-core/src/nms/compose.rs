@@ -23,6 +23,13 @@ pub(crate) fn compose(inputs: &[RawTensor], spec: &NmsSpec) -> Result<Kept<RawTe
     Problem { boxes, ..Problem::new(inputs, spec, Metric::Iou) }.suppress(None)
 }
 
+/// The indices `[B, top_k]` of each image's best scores that are numbers above the threshold, and then -1.
+pub(crate) fn visiting_order(scores: &Step<2, Float>, threshold: Option<f64>, top_k: usize) -> Result<Step<2>> {
+    let takes_part = threshold.map_or_else(|| scores.equal(scores), |threshold| scores.greater(threshold))?;
+    let order = scores.argsort(1, SortOrder::Descending)?;
+    Ok(Lists::new(&order, top_k)?.with(&order, &takes_part.gather_padded(1, &order)?)?.indices)
+}
+
 /// The inputs of a call.
 pub(crate) struct Problem<'a> {
     boxes: Step<3, Float>,
@@ -89,12 +96,8 @@ impl<'a> Problem<'a> {
 
     /// The boxes that take part, in visiting order, and then -1.
     pub(crate) fn candidates(&self) -> Result<Step<2>> {
-        let Self { boxes, scores, spec, .. } = self;
-        let scored =
-            spec.score_threshold.map_or_else(|| scores.equal(scores), |threshold| scores.greater(threshold))?;
-        let takes_part = scored.and(is_finite(boxes)?.squeeze::<2>(2)?)?;
-        let order = scores.argsort(1, SortOrder::Descending)?;
-        Ok(Lists::new(&order, spec.top_k)?.with(&order, &takes_part.gather_padded(1, &order)?)?.indices)
+        let scores = is_finite(&self.boxes)?.squeeze::<2>(2)?.if_else(&self.scores, f32::NAN)?;
+        visiting_order(&scores, self.spec.score_threshold, self.spec.top_k)
     }
 
     /// The overlap of each box that `rows` lists with each that `columns` does.

@@ -138,7 +138,7 @@ pub struct Selection<B> {
 clone_and_debug!(Selection<B> { indices, counts });
 
 impl<B: Backend> Selection<B> {
-    fn new(kept: Kept<RawTensor>) -> Self {
+    pub(crate) fn new(kept: Kept<RawTensor>) -> Self {
         Self { indices: Tensor::new(kept.indices), counts: Tensor::new(kept.counts) }
     }
 

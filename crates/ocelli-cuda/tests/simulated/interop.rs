@@ -95,23 +95,24 @@ impl Model {
 
 /// Detection from the model's pointers to the result's. It orders the two streams four times.
 fn detect_on_pointers(device: Device<Cuda>) -> Result<()> {
-    // Two images with 60 candidates of 3 classes, and 4 prototypes.
+    // 60 candidates of 3 classes, and 4 prototypes.
     let mut rng = fastrand::Rng::with_seed(1);
     let mut draw = |scale: f32| scale * rng.f32();
-    let prototypes: Vec<f32> = (0..2 * 4 * 64).map(|_| draw(2.0) - 1.0).collect();
-    let head: Vec<f32> = (0..2 * 11 * 60).map(|at| draw(if at / 60 % 11 < 4 { 32.0 } else { 1.0 })).collect();
-    let cpu = ocelli::cpu()?;
+    let prototypes: Vec<f32> = (0..4 * 64).map(|_| draw(2.0) - 1.0).collect();
+    let head: Vec<f32> = (0..11 * 60).map(|at| draw(if at / 60 < 4 { 32.0 } else { 1.0 })).collect();
+    let (cpu, placement) = (ocelli::cpu()?, Placement::new([27, 40], [32, 32])?);
     let expected = pipeline::detect(
-        &Tensor::from_vec(head.clone(), [2, 11, 60], &cpu)?,
-        &Tensor::from_vec(prototypes.clone(), [2, 4, 8, 8], &cpu)?,
+        &Tensor::from_vec(head.clone(), [11, 60], &cpu)?,
+        &Tensor::from_vec(prototypes.clone(), [4, 8, 8], &cpu)?,
+        placement,
     )?;
-    assert!(expected.counts.to_vec::<usize>()?.iter().all(|count| (5..60).contains(count)));
+    assert!((5..60).contains(&expected.rows.dims()[0]));
 
     let (model, waits, bytes_down) = (Model::new(), count("waits"), count("bytes down"));
     let prototypes = model.fill(bytemuck::cast_slice(&prototypes));
-    let prototypes = model.share(&prototypes, 0, DType::F32, ([2, 4, 8, 8], [256, 64, 8, 1]))?;
-    let head = model.share(&model.fill(bytemuck::cast_slice(&head)), 0, DType::F32, ([2, 11, 60], [660, 60, 1]))?;
-    let masks = pipeline::detect(&head, &prototypes)?.masks;
+    let prototypes = model.share(&prototypes, 0, DType::F32, ([4, 8, 8], [64, 8, 1]))?;
+    let head = model.share(&model.fill(bytemuck::cast_slice(&head)), 0, DType::F32, ([11, 60], [60, 1]))?;
+    let masks = pipeline::detect(&head, &prototypes, placement)?.masks;
     let view = masks.to_cuda_view(model.stream())?;
     assert_eq!([count("waits") - waits, count("bytes down") - bytes_down], [1, 4], "only a count reaches the host");
 

@@ -112,7 +112,8 @@ impl<'a, T: Primitive + Pod> Strided<'a, T> {
     /// Fills whole `groups` from `start` on.
     fn pack(&self, start: isize, Groups { len, within, between }: Groups, output: &mut [T]) {
         let shuffled = self.shuffle.map_or(0, |shuffle| {
-            shuffle.pack(cast_slice(self.values), start * size_of::<T>() as isize, cast_slice_mut(output)) / size_of::<T>()
+            shuffle.pack(cast_slice(self.values), start * size_of::<T>() as isize, cast_slice_mut(output))
+                / size_of::<T>()
         });
         let mut corner = start + (shuffled / len) as isize * between;
         for band in output[shuffled..].chunks_mut(SHORT_BAND * len) {

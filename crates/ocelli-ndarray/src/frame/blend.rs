@@ -51,7 +51,9 @@ impl Blender {
         (fits && bits == BITS && 2 * channels <= LOAD && cfg!(target_endian = "little")).then(|| Self {
             columns,
             channels,
-            pairing: std::array::from_fn(|at| (at % 2 * LOAD + at / 2 % 2 * channels + (at / 4).min(channels - 1)) as u8),
+            pairing: std::array::from_fn(|at| {
+                (at % 2 * LOAD + at / 2 % 2 * channels + (at / 4).min(channels - 1)) as u8
+            }),
             unpacking: std::array::from_fn(|at| (at % channels * QUAD + at / channels % QUAD) as u8),
         })
     }
@@ -86,9 +88,11 @@ impl Blender {
                 let across = (u * v) >> BITS;
                 let (right, below) = (u - across, v - across);
                 // The last vector runs past the outputs, and so may leave the image.
-                let corners = ((y >> BITS) * pitch as u32 + (x >> BITS) * channels as u32).min((rows[0].len() - LOAD) as u32);
+                let corners =
+                    ((y >> BITS) * pitch as u32 + (x >> BITS) * channels as u32).min((rows[0].len() - LOAD) as u32);
                 corners.store_slice(&mut taps.corners[at..][..len]);
-                ((S::u32s::splat(simd, 1 << BITS) - u - below) | (right << 16)).store_slice(&mut taps.weights[0][at..][..len]);
+                ((S::u32s::splat(simd, 1 << BITS) - u - below) | (right << 16))
+                    .store_slice(&mut taps.weights[0][at..][..len]);
                 (below | (across << 16)).store_slice(&mut taps.weights[1][at..][..len]);
             }
             for at in (0..vectors).map(|vector| vector * len) {
@@ -115,7 +119,13 @@ fn weigh<S: Simd>(simd: S, rows: [&[u8]; 2], taps: &Taps, at: usize, pairing: S:
 
 /// The outputs `FIRST` and `FIRST + 1` of each block, in the two low bytes of each channel's word.
 #[inline(always)]
-fn weigh_two<S: Simd, const FIRST: usize>(simd: S, rows: [&[u8]; 2], corners: &[u32], weights: [S::u32s; 2], pairing: S::u8s) -> S::i32s {
+fn weigh_two<S: Simd, const FIRST: usize>(
+    simd: S,
+    rows: [&[u8]; 2],
+    corners: &[u32],
+    weights: [S::u32s; 2],
+    pairing: S::u8s,
+) -> S::i32s {
     let mut sums = [S::i32s::splat(simd, 1 << (BITS - 1)); 2];
     for row in 0..2 {
         let loads = S::u64s::from_fn(

@@ -40,7 +40,8 @@ fn in_lanes<L: Lane>(cpu: &Cpu, image: Input<'_>, spec: &FilterSpec) -> Attempt<
     };
     let (mut pixels, mut first) = (dense(cpu, image)?, 0);
     while first < count {
-        let is_pair = matches!(&spec.passes[first..], [a, b, ..] if matches!((a.shape, b.shape), ([1, 1, _], [1, _, 1])));
+        let is_pair =
+            matches!(&spec.passes[first..], [a, b, ..] if matches!((a.shape, b.shape), ([1, 1, _], [1, _, 1])));
         let last = first + usize::from(is_pair);
         let ([layers, rows, _], columns) = (spec.passes[last].shape, spec.passes[first].shape[2]);
         let (along, down) = (pass(first), pass(last));
@@ -75,7 +76,11 @@ struct Pass<L> {
 
 impl<L: Lane> Pass<L> {
     fn new(weights: &Weights, channels: usize, scale: f64, is_rounded: bool) -> Self {
-        let tap = |([z, y, x], weight): ([usize; 3], f64)| Tap { row: z + y, lane: x * channels, weight: convert(weight * scale) };
+        let tap = |([z, y, x], weight): ([usize; 3], f64)| Tap {
+            row: z + y,
+            lane: x * channels,
+            weight: convert(weight * scale),
+        };
         Self { taps: weights.taps().map(tap).collect(), is_rounded }
     }
 

@@ -51,7 +51,10 @@ fn of_side<L: Lane, const N: usize>(cpu: &Cpu, image: Input<'_>, border: Border,
         fill,
         input: Codec::plain(),
         output: Codec::plain(),
-        across: Some((&|row, slot| dispatch_up_to_avx2!(cpu.level(), simd => sort_rows::<_, L, N>(simd, row, channels, slot)), N)),
+        across: Some((
+            &|row, slot| dispatch_up_to_avx2!(cpu.level(), simd => sort_rows::<_, L, N>(simd, row, channels, slot)),
+            N,
+        )),
         down: &|ring, starts, output| dispatch_up_to_avx2!(cpu.level(), simd => select::<_, L, N>(simd, ring, starts, output)),
     };
     sweep.run(&dense(cpu, image)?)

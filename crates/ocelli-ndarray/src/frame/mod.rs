@@ -22,7 +22,9 @@ pub(crate) fn route(cpu: &Cpu, op: &FrameOp, inputs: &[Input<'_>]) -> Attempt<Ve
         FrameOp::Filter(ref spec) => filter::filter(cpu, first, spec),
         FrameOp::Median { side, border, fill } => median::median(cpu, first, side, border, fill),
         FrameOp::Warp(ref spec) => warp::warp(cpu, first, spec),
-        FrameOp::Letterbox { ref warp, canvas, corner, fill } => letterbox::letterbox(cpu, first, warp, canvas, corner, fill),
+        FrameOp::Letterbox { ref warp, canvas, corner, fill } => {
+            letterbox::letterbox(cpu, first, warp, canvas, corner, fill)
+        }
         FrameOp::Grey => grey::grey(cpu, [first, inputs[1], inputs[2]]),
         _ => Err(Stop::UNSUPPORTED),
     }?])

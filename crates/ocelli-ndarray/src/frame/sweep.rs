@@ -23,10 +23,6 @@ const ROWS_AHEAD: usize = 2;
 /// Stands for the constant border in the table of margins.
 const OUTSIDE: usize = usize::MAX;
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// Moves elements between the bytes of a dtype and lanes.
 pub(super) struct Codec<L> {
     pub dtype: DType,
@@ -88,10 +84,10 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
     /// Fills the rows from `first_row` on, which count through all images.
     fn band(&self, pixels: &[u8], margins: &[usize], mut first_row: usize, mut output: &mut [u8]) -> Result<()> {
         let ([height, width, channels], rows, halo) = (self.image, self.window[0], margins.len());
-        let (row_len, block, per_output) = (width * channels, BLOCK_BYTES / size_of::<L>(), self.across.map_or(1, |it| it.1));
+        let (row_len, block, per_output) =
+            (width * channels, BLOCK_BYTES / size_of::<L>(), self.across.map_or(1, |it| it.1));
         let (input_size, output_size) = (self.input.dtype.size(), self.output.dtype.size());
-        let widest = (tune("T_RING", RING_BYTES) / size_of::<L>() / (rows * per_output)).max(halo).max(block);
-        let ahead = tune("T_AHEAD", ROWS_AHEAD);
+        let widest = (RING_BYTES / size_of::<L>() / (rows * per_output)).max(halo).max(block);
         let strip = row_len.div_ceil(row_len.div_ceil(widest)).next_multiple_of(block);
         let padded_len = (strip + halo).next_multiple_of(CACHE_LINE / size_of::<L>());
         let slot_len = if self.across.is_some() { per_output * strip } else { padded_len };
@@ -113,11 +109,16 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
                 let len = strip.min(row_len - left);
                 let lanes = len.next_multiple_of(block);
                 for (step, newest) in (0..count + rows - 1).zip((0..rows).cycle()) {
-                    let (slot, y) = (&mut ring[starts[newest]..][..slot_len], (top + step) as isize - rows as isize / 2);
+                    let (slot, y) =
+                        (&mut ring[starts[newest]..][..slot_len], (top + step) as isize - rows as isize / 2);
                     let target = if self.across.is_some() { &mut *padded } else { &mut *slot };
                     match self.border.source(y, height) {
                         Some(y) => {
-                            prefetch_run(image, ((y + ahead) * row_len + left) * input_size, len * input_size + CACHE_LINE);
+                            prefetch_run(
+                                image,
+                                ((y + ROWS_AHEAD) * row_len + left) * input_size,
+                                len * input_size + CACHE_LINE,
+                            );
                             let row = &image[y * row_len * input_size..][..row_len * input_size];
                             self.pad(row, margins, left, &mut target[..len + halo]);
                         }
@@ -128,7 +129,7 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
                     }
                     if let Some(y) = (step + 1).checked_sub(rows) {
                         let start = (y * row_len + left) * output_size;
-                        prefetch_run(band, start + ahead * row_len * output_size, len * output_size + CACHE_LINE);
+                        prefetch_run(band, start + ROWS_AHEAD * row_len * output_size, len * output_size + CACHE_LINE);
                         (self.down)(ring, &starts[newest + 1..][..rows], &mut line[..lanes]);
                         (self.output.store)(self.cpu, &line[..len], &mut band[start..][..len * output_size]);
                     }

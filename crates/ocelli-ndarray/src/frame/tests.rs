@@ -25,7 +25,8 @@ fn picture(rng: &mut Rng, shape: [usize; 4], dtype: DType, device: &Device<Dyn>)
         0..200 => f64::from(least + rng.i32(0..2) * (2 * half - 1)),
         _ => f64::from(least + rng.i32(0..2 * half)),
     };
-    let image: Any = Tensor::from_vec((0..shape.iter().product::<usize>()).map(value).collect(), &shape[..], device)?.cast_to(dtype)?;
+    let image: Any = Tensor::from_vec((0..shape.iter().product::<usize>()).map(value).collect(), &shape[..], device)?
+        .cast_to(dtype)?;
     if rng.u8(..4) == 0 { image.flip(rng.usize(..4)) } else { Ok(image) }
 }
 
@@ -46,7 +47,11 @@ fn is_right(dtypes: &[DType], operation: impl Fn(&Any, &mut Rng) -> Result<Any> 
             let rng = &mut Rng::with_seed(seed);
             let image = picture(rng, shape, dtype, &device)?;
             let result = operation(&if as_f64 { image.cast_to(DType::F64)? } else { image }, rng)?;
-            read(&if as_f64 && dtype.is_int() { result.add(0.5)?.typed::<{ ocelli_core::ANY_RANK }, ocelli_core::Float>()?.floor()?.cast_to(dtype)? } else { result })
+            read(&if as_f64 && dtype.is_int() {
+                result.add(0.5)?.typed::<{ ocelli_core::ANY_RANK }, ocelli_core::Float>()?.floor()?.cast_to(dtype)?
+            } else {
+                result
+            })
         };
         cases().map(result).collect::<Result<Vec<_>>>().unwrap()
     };
@@ -56,7 +61,11 @@ fn is_right(dtypes: &[DType], operation: impl Fn(&Any, &mut Rng) -> Result<Any> 
             // Floats reach 2^15, where a step of `f32` is 2^-8.
             let tolerance = if dtype.is_int() { integer_tolerance } else { 0.1 };
             let differs = |(a, b): &(&f64, &f64)| a.is_nan() != b.is_nan() || (*a - *b).abs() > tolerance;
-            assert_eq!((actual.len(), actual.iter().zip(expected).find(differs)), (expected.len(), None), "{case:?} with {setup}");
+            assert_eq!(
+                (actual.len(), actual.iter().zip(expected).find(differs)),
+                (expected.len(), None),
+                "{case:?} with {setup}"
+            );
         }
     };
     on_every_cpu(|device, setup| compare(results(device.erase(), false), 0.0, setup));

@@ -40,7 +40,8 @@ fn typed<T: Primitive + Pod>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &W
             let lines = spec.maps[plane / images].map(|[step, down, shift]| Line { start: down * y + shift, step });
             let pixels = &pixels[plane % (sources * images) * plane_len..][..plane_len];
             let source = Source { pixels, sides, channels, fill, bits: spec.bits, lines };
-            let within = |first, [x, y]: [i64; 2], outputs| lines[1].within(first..y, lines[0].within(first..x, outputs));
+            let within =
+                |first, [x, y]: [i64; 2], outputs| lines[1].within(first..y, lines[0].within(first..x, outputs));
             let touched = if fill.is_some() { within(-1, sides, 0..width) } else { 0..width };
             let inside = within(0, [inner_columns, sides[1] - 1], touched.clone());
             let elements = |outputs: &Range<usize>| outputs.start * channels..outputs.end * channels;

@@ -92,7 +92,8 @@ fn check_known(metric: Metric) -> Attempt<()> {
 pub(super) fn overlap(cpu: &Cpu, [own, others]: [Input<'_>; 2], metric: Metric) -> Attempt<HostData> {
     check_known(metric)?;
     let ([images, rows, ..], columns) = (own.dims::<4>(), others.layout.shape()[1]);
-    let is_same = own.layout == others.layout && std::ptr::eq(own.buffer.as_bytes(), others.buffer.as_bytes());
+    let is_same =
+        std::ptr::eq(own.layout, others.layout) && std::ptr::eq(own.buffer.as_bytes(), others.buffer.as_bytes());
     let (own, others) = (crops(cpu, own)?, if is_same { None } else { Some(crops(cpu, others)?) });
     let others = others.as_ref().unwrap_or(&own);
     let usual_words = own.iter().map(|crop| crop.words.len()).sum::<usize>() / own.len();

@@ -12,7 +12,12 @@ use crate::{jobs, pool};
 
 /// Guesses each value's bin as if the edges were evenly spaced, and searches only where the guess is wrong.
 pub(crate) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attempt<HostData> {
-    fn count<T: Primitive + Pod>(values: Input<'_>, range: std::ops::Range<usize>, edges: &[T]) -> Result<Vec<i32>> {
+    fn count<T: Primitive + Pod>(
+        cpu: &Cpu,
+        values: Input<'_>,
+        range: std::ops::Range<usize>,
+        edges: &[T],
+    ) -> Result<Vec<i32>> {
         let (last, least) = (edges.len() - 1, convert::<T, f64>(edges[0]));
         let scale = last as f64 / (convert::<T, f64>(edges[last]) - least);
         let mut counts = pool::zeroed(edges.len())?;
@@ -29,7 +34,7 @@ pub(crate) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attem
     let part = len.div_ceil(cpu.threads(len, GRAIN.max(edges.len())));
     let partials = jobs::run((0..len).step_by(part), |start| {
         let range = start..len.min(start + part);
-        Ok(each_native!(values.dtype, T => count::<T>(values, range, edges.as_slice()?)))
+        Ok(each_native!(values.dtype, T => count::<T>(cpu, values, range, edges.as_slice()?)))
     })?;
     let mut totals = pool::zeroed::<i32>(edges.len())?;
     for partial in partials {

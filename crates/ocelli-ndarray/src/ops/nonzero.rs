@@ -3,11 +3,11 @@
 use ocelli_core::HostData;
 use ocelli_core::backend::Attempt;
 
-use crate::cpu::Input;
+use crate::cpu::{Cpu, Input};
 use crate::dense::for_each_block;
 use crate::pool;
 
-pub(crate) fn nonzero(mask: Input<'_>, capacity: usize) -> Attempt<HostData> {
+pub(crate) fn nonzero(cpu: &Cpu, mask: Input<'_>, capacity: usize) -> Attempt<HostData> {
     /// Flags that are tested for all being false at once.
     const STRETCH: usize = 32;
     let shape = mask.layout.shape();

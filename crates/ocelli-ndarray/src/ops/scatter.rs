@@ -90,7 +90,7 @@ impl Scatter<'_> {
         let (per_slab, mut places) = (self.slab.writes * self.slab.inner, [0; PLACES]);
         let origin = first_slab * per_slab;
         let inputs = [self.indices, self.values];
-        for_each_block(&inputs, origin..origin + slabs * per_slab, &mut |positions, [indices, values, _]| {
+        for_each_block(self.cpu, &inputs, origin..origin + slabs * per_slab, &mut |positions, [indices, values, _]| {
             let chunks = cast_slice(indices).chunks(PLACES).zip(values.chunks(PLACES * self.values.dtype.size()));
             for ((indices, values), position) in chunks.zip(positions.step_by(PLACES)) {
                 let places = &mut places[..indices.len()];

@@ -15,6 +15,8 @@ pub(super) const MAX_LANES: usize = 64;
 /// The least share of a thread: about 0.2 ms of work, well above the cost of waking one.
 const GRAIN: usize = 1 << 16;
 
+type ImageWork<'a> = dyn Fn(Range<usize>, &mut [u8]) -> Result<()> + Sync + 'a;
+
 /// The offset to a neighbour.
 #[derive(Clone, Copy)]
 pub(super) struct Neighbour {
@@ -80,11 +82,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Has `work` write the bytes of each image, given its place in the batch. Threads take images if there are enough.
-    pub fn for_each_image(
-        &self,
-        output: &mut [u8],
-        work: &(dyn Fn(Range<usize>, &mut [u8]) -> Result<()> + Sync),
-    ) -> Result<()> {
+    pub fn for_each_image(&self, output: &mut [u8], work: &ImageWork<'_>) -> Result<()> {
         let (size, bytes) = (self.size(), output.len() / self.images);
         let threads = if self.threads > 1 { 1 } else { self.cpu.threads(self.images * size, GRAIN) };
         jobs::for_each_chunk(output, self.images.div_ceil(threads) * bytes, &|start, images| {

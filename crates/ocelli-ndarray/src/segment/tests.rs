@@ -93,7 +93,8 @@ fn reconstructions_are_those_of_the_reference() {
 #[test]
 fn a_winding_path_that_outlasts_the_sweeps_takes_its_highest_seed() {
     let dims @ [_, _, height, width] = [1, 1, 70, 99];
-    let is_path = |at: usize| at % width % 2 == 0 || at / width == if at % width % 4 == 1 { height - 1 } else { 0 };
+    let is_path =
+        |at: usize| (at % width).is_multiple_of(2) || at / width == if at % width % 4 == 1 { height - 1 } else { 0 };
     let along_path = |value: &dyn Fn(usize) -> usize| -> Vec<_> {
         (0..height * width).map(|at| if is_path(at) { value(at) } else { 0 }).collect()
     };

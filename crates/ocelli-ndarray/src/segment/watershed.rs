@@ -130,7 +130,7 @@ fn find_rims<S: Simd, K: Key>(simd: S, grid: &Grid<'_>, levels: &[K], steps: &[K
     for at in (grid.margin..steps.len() - grid.margin).step_by(K::Native::<S>::LEN) {
         let is_flat = K::load(simd, steps, at).simd_eq(unknown::<K>());
         if is_flat.any_true() {
-            let (level, mut is_rim) = (K::load(simd, levels, at), is_flat ^ is_flat);
+            let (level, mut is_rim) = (K::load(simd, levels, at), is_flat & !is_flat);
             for neighbour in &grid.neighbours {
                 let there = at.wrapping_add_signed(neighbour.in_grid);
                 is_rim |= K::load(simd, levels, there).simd_eq(level) & K::load(simd, steps, there).simd_eq(K::LEAST);

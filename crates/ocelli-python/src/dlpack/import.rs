@@ -22,7 +22,7 @@ const MAX_SPAN_TO_CHECK: usize = 16;
 pub(crate) struct Imported {
     /// Bools are `u8` here, as they may hold any byte.
     pub(crate) stored: Any,
-    is_bool: bool,
+    pub(crate) is_bool: bool,
 }
 
 impl From<Any> for Imported {

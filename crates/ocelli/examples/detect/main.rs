@@ -1,4 +1,4 @@
-//! Decodes the output of a YOLO-style segmentation model into boxes, classes and masks.
+//! Letterboxes a picture, and decodes the output of a YOLO-style segmentation model into COCO results.
 //!
 //! `cargo run --release --example detect`
 
@@ -13,62 +13,71 @@ mod scene;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
-use image::{Rgb, RgbImage, imageops};
-use ocelli::{HostData, Tensor};
+use ocelli::prelude::*;
+use ocelli::{HostData, Placement};
 
 use crate::pipeline::{Detection, detect};
 
-/// Decodes the output of a YOLO-style segmentation model into boxes, classes and masks
+/// Letterboxes a picture, and decodes the output of a YOLO-style segmentation model into COCO results
 #[derive(Parser)]
 struct Args {
-    /// An .npy file of f32 [B, 116, 8400] [default: a generated one]
+    /// A PNG picture [default: a generated one]
+    picture: Option<PathBuf>,
+    /// The model's head for that picture: an .npy file of f32 [1, 116, 8400] [default: a generated one]
     #[arg(requires = "prototypes")]
     head: Option<PathBuf>,
-    /// An .npy file of f32 [B, 32, 160, 160]
+    /// Its prototypes: an .npy file of f32 [1, 32, 160, 160]
     prototypes: Option<PathBuf>,
-    /// Where the picture of the result goes
-    #[arg(short, long, default_value = "target/detect.png")]
+    /// The picture's id in the results
+    #[arg(long, default_value_t = 1)]
+    image_id: u64,
+    /// Where the results go. Their picture goes beside them
+    #[arg(short, long, default_value = "target/detect.json")]
     output: PathBuf,
     #[command(flatten)]
     runner: run::Runner,
 }
 
-/// The pixels between the pictures of a batch.
-const GAP: u32 = 8;
-
 fn main() -> Result<()> {
     let args = Args::parse();
+    let mut picture = match &args.picture {
+        Some(path) => image::open(path).with_context(|| format!("cannot read {}", path.display()))?.into_rgb8(),
+        None => scene::picture(),
+    };
+    let size @ [height, width] = [picture.height() as usize, picture.width() as usize];
     let ((head, head_shape), (prototypes, prototypes_shape)) = match args.head.zip(args.prototypes) {
         Some((head, prototypes)) => (npy::read(&head)?, npy::read(&prototypes)?),
         None => {
-            println!("No files were given. This input is generated, and no model's output.");
-            ((scene::head(), scene::HEAD_SHAPE), (scene::prototypes(), scene::PROTOTYPES_SHAPE))
+            println!("No head was given. This one is generated, and no model's output.");
+            let head = scene::head(Placement::new(size, scene::CANVAS)?);
+            ((head, scene::HEAD_SHAPE), (scene::prototypes(), scene::PROTOTYPES_SHAPE))
         }
     };
-    ensure!(head_shape[0] == prototypes_shape[0], "{head_shape:?} and {prototypes_shape:?} differ in batch size");
     let (head, prototypes) = (HostData::from(head), HostData::from(prototypes));
 
-    let (objects, size) = args.runner.run(|device| {
+    let objects = args.runner.run(|device| {
+        let rgb = Tensor::from_slice(picture.as_raw(), [height, width, 3], device)?;
+        // A model takes these planes, and gives the head and the prototypes.
+        let (_planes, placement) = rgb.letterbox(scene::CANVAS, FrameOptions::default())?;
         let head = Tensor::from_data(head.clone(), head_shape, device)?;
-        let detections = detect(&head, &Tensor::from_data(prototypes.clone(), prototypes_shape, device)?)?;
-        Ok((detections.read()?, detections.size()))
+        detect(&head, &Tensor::from_data(prototypes.clone(), prototypes_shape, device)?, placement)?.read()
     })?;
 
-    let [height, width] = size.map(|side| side as u32);
-    let mut pictures = vec![RgbImage::from_pixel(width, height, Rgb([40; 3])); head_shape[0]];
-    println!("image  class  score      x1      y1      x2      y2  mask area");
-    for Detection { image, corners: [x1, y1, x2, y2], score, class, mask } in objects {
-        let area = mask.iter().filter(|&&set| set).count();
-        println!("{image:5} {class:6} {score:6.3} {x1:7.1} {y1:7.1} {x2:7.1} {y2:7.1} {area:10}");
-        let (picture, colour) = (&mut pictures[image], draw::colour(class));
-        picture.pixels_mut().zip(mask).filter(|&(_, set)| set).for_each(|(pixel, _)| draw::tint(pixel, colour));
-        draw::outline(picture, [[x1, y1], [x2, y1], [x2, y2], [x1, y2]], colour);
+    println!("class  score       x       y   width  height  mask area");
+    for Detection { bbox: [x, y, width, height], score, class, mask } in &objects {
+        println!("{class:5} {score:6.3} {x:7.1} {y:7.1} {width:7.1} {height:7.1} {:10}", mask.area());
+        let (colour, pixels) = (draw::colour(*class), Tensor::from_rles(std::slice::from_ref(mask), &ocelli::cpu()?)?);
+        let inside = picture.pixels_mut().zip(pixels.into_vec::<bool>()?).filter(|&(_, is_set)| is_set);
+        inside.for_each(|(pixel, _)| draw::tint(pixel, colour));
+        draw::outline(&mut picture, &[[*x, *y], [x + width, *y], [x + width, y + height], [*x, y + height]], colour);
     }
-    let mut canvas = RgbImage::from_pixel((width + GAP) * pictures.len() as u32 - GAP, height, Rgb([255; 3]));
-    for (index, picture) in (0..).zip(&pictures) {
-        imageops::replace(&mut canvas, picture, index * i64::from(width + GAP), 0);
-    }
-    draw::save(&canvas, &args.output)
+    draw::save(&picture, &args.output.with_extension("png"))?;
+
+    let results = objects.iter().map(|object| object.to_coco(args.image_id)).collect::<ocelli::Result<Vec<_>>>()?;
+    std::fs::write(&args.output, serde_json::to_string(&results)?)
+        .with_context(|| format!("cannot write {}", args.output.display()))?;
+    println!("Wrote {}", args.output.display());
+    Ok(())
 }

@@ -1,92 +1,89 @@
-//! From a YOLO-style segmentation head to boxes, classes and masks, on any backend.
+//! From a YOLO-style segmentation head to COCO results, on any backend.
 
 use ocelli::prelude::*;
+use ocelli::{Placement, Rle};
+use serde_json::json;
 
-/// The pixels of the model's input for each pixel of a prototype, along one axis.
-const PROTOTYPE_STRIDE: usize = 4;
-
-/// The objects of a batch, on the device. Each image has `K` rows, of which its count are used, the best first.
+/// The objects of a picture, on the device, the best first and in the picture's coordinates.
 pub struct Detections<B: Backend> {
-    /// `[B]`.
-    pub counts: Tensor<B, 1, Int>,
-    /// `[B, K, 6]`: `x1, y1, x2, y2, score, class`.
-    pub rows: Tensor<B, 3>,
-    /// `[B, K, H, W]`, in the pixels of the model's input.
-    pub masks: Tensor<B, 4, Bool>,
+    /// `[K, 6]`: `x, y, width, height, score, class`.
+    pub rows: Tensor<B, 2>,
+    /// `[K, H, W]`.
+    pub masks: Tensor<B, 3, Bool>,
 }
 
-/// Decodes `head`, `[B, 4 + classes + P, candidates]`, with its `P` prototype masks `[B, P, H / 4, W / 4]`.
-pub fn detect<B: Backend>(head: &Tensor<B, 3>, prototypes: &Tensor<B, 4>) -> Result<Detections<B>> {
-    let [images, bases, height, width] = prototypes.dims();
-    let candidates = head.permute([0, 2, 1])?;
-    let first_weight = head.dims()[1].saturating_sub(bases);
+/// Decodes `head`, `[4 + classes + P, candidates]`, with its `P` prototype masks, for a picture in a letterbox.
+pub fn detect<B: Backend>(
+    head: &Tensor<B, 2>,
+    prototypes: &Tensor<B, 3>,
+    placement: Placement,
+) -> Result<Detections<B>> {
+    let [bases, height, width] = prototypes.dims();
+    let candidates = head.permute([1, 0])?;
+    let first_weight = head.dims()[0].saturating_sub(bases);
 
-    // Each candidate stands for its best class. Suppression takes the whole batch in one call.
-    let class_scores = candidates.slice(2, 4..first_weight)?;
-    let classes = class_scores.argmax_axis(2)?;
-    let scores = class_scores.gather_padded(2, &classes)?;
+    // Each candidate stands for its best class.
+    let class_scores = candidates.slice(1, 4..first_weight)?;
+    let classes = class_scores.argmax_axis(1)?;
+    let scores = class_scores.gather_padded(1, &classes)?;
     let options = NmsOptions::iou(0.45).score(0.25).max(100).format(BoxFormat::Cxcywh);
-    let kept =
-        candidates.slice(2, ..4)?.nms_by_class_padded(&scores.squeeze::<2>(2)?, &classes.squeeze::<2>(2)?, options)?;
+    let kept = candidates.slice(1, ..4)?.nms_by_class(&scores.squeeze::<1>(1)?, &classes.squeeze::<1>(1)?, options)?;
 
-    // One count comes back, so that masks are made only for as many objects as there are.
-    let most: usize = kept.counts().max()?.item()?;
-    let picks = kept.indices().slice(1, ..most)?.unsqueeze::<3>(2)?;
-    let objects = candidates.gather_padded(1, &picks)?;
-    let boxes = objects.slice(2, ..4)?.convert_boxes(BoxFormat::Cxcywh, BoxFormat::Xyxy)?;
-    let (scores, classes) = (scores.gather_padded(1, &picks)?, classes.gather_padded(1, &picks)?);
+    let picks = kept.unsqueeze::<2>(1)?;
+    let objects = candidates.gather_padded(0, &picks)?;
+    let on_canvas = objects.slice(1, ..4)?.convert_boxes(BoxFormat::Cxcywh, BoxFormat::Xyxy)?;
+    let boxes = on_canvas.scale_boxes(BoxFormat::Xyxy, placement)?;
 
-    // A mask is where a weighted sum of the prototypes is positive...
-    let logits = objects.slice(2, first_weight..)?.matmul(&prototypes.reshape([images, bases, height * width])?)?;
-    let size = [height * PROTOTYPE_STRIDE, width * PROTOTYPE_STRIDE];
-    let masks = logits.reshape([images, most, height, width])?.resize(size, Interpolation::Bilinear)?.greater(0)?;
+    // A mask is where a weighted sum of the prototypes is positive, inside the box.
+    let logits = objects.slice(1, first_weight..)?.matmul(&prototypes.reshape([bases, height * width])?)?;
+    let logits = cut_out_picture(&logits.reshape([kept.len(), height, width])?, placement)?;
+    let masks = logits.upsample_masks_in_boxes(placement.picture, &boxes, 0.0)?;
 
-    // ...and the pixel's centre is in the box.
-    let within = |edge: usize, pixels: usize| {
-        let centres = Tensor::arange(0.5, pixels as f32, 1.0, &head.device())?;
-        boxes.slice(2, edge..=edge)?.less_equal(&centres)?.and(boxes.slice(2, edge + 2..=edge + 2)?.greater(&centres)?)
+    let (scores, classes) = (scores.gather_padded(0, &picks)?, classes.gather_padded(0, &picks)?.cast::<f32>()?);
+    let rows = Tensor::concat([&boxes.convert_boxes(BoxFormat::Xyxy, BoxFormat::Xywh)?, &scores, &classes], 1)?;
+    Ok(Detections { rows, masks })
+}
+
+/// The part of coarse `maps` of the canvas that shows the picture. Its edges may lie between their pixels.
+fn cut_out_picture<B: Backend>(maps: &Tensor<B, 3>, placement: Placement) -> Result<Tensor<B, 3>> {
+    let along = |axis: usize, margin: usize| {
+        let density = maps.dims()[1 + axis] as f64 / placement.canvas[axis] as f64;
+        let (start, length) = (margin as f64 * density, placement.scaled[axis] as f64 * density);
+        let step = length / length.ceil();
+        (length.ceil() as usize, step, start + (step - 1.0) / 2.0)
     };
-    let masks = masks.and(within(0, size[1])?.unsqueeze::<4>(2)?)?.and(within(1, size[0])?.unsqueeze::<4>(3)?)?;
-
-    let rows = Tensor::concat([&boxes, &scores, &classes.cast::<f32>()?], 2)?;
-    Ok(Detections { counts: kept.counts().clone(), rows, masks })
+    let ((height, down, top), (width, across, left)) = (along(0, placement.top), along(1, placement.left));
+    let options = FrameOptions::default().border(Border::Replicate).channels(Channels::First);
+    maps.warp_affine([[across, 0.0, left], [0.0, down, top]], [height, width], options)
 }
 
 /// One object on the host.
 pub struct Detection {
-    pub image: usize,
-    /// `x1, y1, x2, y2`.
-    pub corners: [f32; 4],
+    /// `x, y, width, height`.
+    pub bbox: [f32; 4],
     pub score: f32,
     pub class: usize,
-    /// Row-major `[H, W]`.
-    pub mask: Vec<bool>,
+    pub mask: Rle,
 }
 
 impl<B: Backend> Detections<B> {
-    /// The masks' height and width.
-    pub fn size(&self) -> [usize; 2] {
-        [self.masks.dims()[2], self.masks.dims()[3]]
-    }
-
-    /// Reads the objects back, without the padding.
+    /// Reads the objects back. A mask comes as a bit for each pixel.
     pub fn read(&self) -> Result<Vec<Detection>> {
-        let [height, width] = self.size();
-        let mut objects = Vec::new();
-        for (image, count) in self.counts.to_vec::<usize>()?.into_iter().enumerate() {
-            let rows = self.rows.slice(0, image..=image)?.slice(1, ..count)?.to_vec::<f32>()?;
-            let masks = self.masks.slice(0, image..=image)?.slice(1, ..count)?.to_data()?;
-            let masks = masks.as_slice::<bool>()?.chunks(height * width);
-            objects.extend(rows.as_chunks().0.iter().zip(masks).map(
-                |(&[corners @ .., score, class], mask): (&[f32; 6], _)| Detection {
-                    image,
-                    corners,
-                    score,
-                    class: class as usize,
-                    mask: mask.to_vec(),
-                },
-            ));
-        }
-        Ok(objects)
+        let detection =
+            |(&[bbox @ .., score, class], mask): (&[f32; 6], _)| Detection { bbox, score, class: class as usize, mask };
+        Ok(self.rows.to_vec()?.as_chunks().0.iter().zip(self.masks.rle_encode()?).map(detection).collect())
+    }
+}
+
+impl Detection {
+    /// An entry of COCO's list of results.
+    pub fn to_coco(&self, image_id: u64) -> Result<serde_json::Value> {
+        Ok(json!({
+            "image_id": image_id,
+            "category_id": self.class,
+            "bbox": self.bbox,
+            "score": self.score,
+            "segmentation": { "size": self.mask.size(), "counts": self.mask.to_compressed()? },
+        }))
     }
 }

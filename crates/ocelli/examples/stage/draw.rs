@@ -26,7 +26,7 @@ pub fn labels(canvas: &mut RgbImage, labels: &[usize]) {
 }
 
 /// Draws the outline of a polygon, two pixels wide.
-pub fn outline(canvas: &mut RgbImage, corners: [[f32; 2]; 4], colour: Rgb<u8>) {
+pub fn outline(canvas: &mut RgbImage, corners: &[[f32; 2]], colour: Rgb<u8>) {
     let longest = (canvas.width() + canvas.height()) as f32;
     for (&[x0, y0], &[x1, y1]) in corners.iter().zip(corners.iter().cycle().skip(1)) {
         let steps = (x1 - x0).hypot(y1 - y0).ceil().clamp(1.0, longest);

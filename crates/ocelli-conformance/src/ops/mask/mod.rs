@@ -17,7 +17,7 @@ fn any_masks(draw: &Draw, shape: &[usize]) -> Host {
 }
 
 fn as_integers(draw: &Draw, masks: &Host, dtype: DType) -> Host {
-    let values = draw.among(dtype, masks.shape(), &[1, 2, 1i128 << (8 * dtype.size() - 1), -1]);
+    let values = draw.among(dtype, masks.shape(), &[1, 2, 1 << (8 * dtype.size() - 1), -1].map(Scalar::Int));
     masks.if_else(&values, 0).expect("the shapes are equal")
 }
 

@@ -14,20 +14,51 @@ use crate::{DType, Result, Scalar};
 pub(super) struct Intensity {
     #[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))]
     pub(super) sum: f64,
-    /// The sum of the squared distances from the mean. A sum of plain squares would lose a small spread of large values.
-    #[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))]
-    pub(super) squares: f64,
+    squares: Squares,
     #[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))]
     pub(super) min: f64,
     #[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))]
     pub(super) max: f64,
 }
 
+/// What the variance follows from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+enum Squares {
+    /// The exact sum of the squares, for integers of up to 16 bits.
+    Whole(u128),
+    /// The sum of the squared distances from the mean. A sum of plain squares would lose a small spread of large values.
+    Centred(#[cfg_attr(feature = "serde", serde(with = "crate::serialization::float_text"))] f64),
+}
+
+impl Default for Squares {
+    fn default() -> Self {
+        Self::Whole(0)
+    }
+}
+
 impl Intensity {
+    /// The sum of the squared distances from the mean of `count` elements.
+    pub(super) fn spread(&self, count: u64) -> f64 {
+        match self.squares {
+            Squares::Whole(squares) => {
+                let scaled =
+                    squares.saturating_mul(count.into()).saturating_sub((self.sum.abs() as u128).saturating_pow(2));
+                scaled as f64 / count as f64
+            }
+            Squares::Centred(spread) => spread,
+        }
+    }
+
     /// Joins the values of two parts with these numbers of elements (Chan, Golub and LeVeque, 1979).
-    pub(super) fn merge(&mut self, other: &Self, [count, other_count]: [f64; 2]) {
+    pub(super) fn merge(&mut self, other: &Self, counts: [u64; 2]) {
+        let [count, other_count] = counts.map(|count| count as f64);
         let gap = other.sum / other_count - self.sum / count;
-        self.squares += other.squares + gap * gap * count * other_count / (count + other_count);
+        let between = gap * gap * count * other_count / (count + other_count);
+        self.squares = match (self.squares, other.squares) {
+            (Squares::Whole(own), Squares::Whole(others)) => Squares::Whole(own.saturating_add(others)),
+            _ => Squares::Centred(self.spread(counts[0]) + other.spread(counts[1]) + between),
+        };
         self.sum += other.sum;
         self.min = if other.min < self.min || other.min.is_nan() { other.min } else { self.min };
         self.max = if other.max > self.max || other.max.is_nan() { other.max } else { self.max };
@@ -54,14 +85,25 @@ impl Labelled<'_> {
             }
         };
         let sum = column(&[IntensityMean, IntensityStd], &|| self.read(ReduceOp::Sum, &values))?;
-        let squares = column(&[IntensityStd], &|| self.squares(&values))?;
+        let squares = match properties.contains(&IntensityStd) {
+            true if !dtype.is_float() && dtype.size() <= 2 => self.whole_squares(&values)?,
+            true => try_collect(self.spreads(&values)?.into_iter().map(Squares::Centred))?,
+            false => filled(Squares::default(), self.regions.len())?,
+        };
         let min = column(&[IntensityMin], &|| self.read(ReduceOp::Min, &values))?;
         let max = column(&[IntensityMax], &|| self.read(ReduceOp::Max, &values))?;
         let row = |row: usize| Intensity { sum: sum[row], squares: squares[row], min: min[row], max: max[row] };
         try_collect((0..self.regions.len()).map(row))
     }
 
-    fn squares(&self, values: &RawTensor) -> Result<Vec<f64>> {
+    fn whole_squares(&self, values: &RawTensor) -> Result<Vec<Squares>> {
+        // A negative value wraps, but its square is right.
+        let values = values.cast(DType::U32)?;
+        let sums = self.fold(ReduceOp::Sum, &values.binary(BinaryOp::Mul, (&values).into())?)?.download()?;
+        try_collect(sums.as_slice::<u64>()?.iter().map(|&sum| Squares::Whole(sum.into())))
+    }
+
+    fn spreads(&self, values: &RawTensor) -> Result<Vec<f64>> {
         let floats = match values.dtype {
             // `f32` may not hold these, but their distances from the least are as exact as their spread needs.
             DType::I32 | DType::U32 => self.less_own(ReduceOp::Min, values)?.cast(DType::U32)?.cast(DType::F32)?,

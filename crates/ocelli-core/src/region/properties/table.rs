@@ -106,8 +106,8 @@ impl RegionTable {
 
     /// The table of two chunks together, in which rows of the same image and id are one.
     ///
-    /// Geometry and the extremes are exactly those of the whole, and so are the means of integers of up to 32 bits while
-    /// their sums are below 2^53. The tables must have the same options and ids of one dtype, and only
+    /// Geometry and the extremes are exactly those of the whole. While sums are below 2^53, so are the means of integers
+    /// of up to 32 bits, and the deviations of those of up to 16. The tables must have the same options and ids of one dtype, and only
     /// [mergeable](RegionProperty::is_mergeable) properties.
     #[doc = example!("
 let options = RegionTableOptions::default().properties([RegionProperty::Label, RegionProperty::Centroid]);
@@ -179,7 +179,7 @@ assert_eq!(whole.column(\"centroid-1\")?, [0.0, 2.0]);
             IntensityMean => self.each(&|region| light(region).sum / count(region)),
             IntensityMin => self.each(&|region| light(region).min),
             IntensityMax => self.each(&|region| light(region).max),
-            IntensityStd => self.each(&|region| (light(region).squares / count(region)).sqrt()),
+            IntensityStd => self.each(&|region| (light(region).spread(region.moments.count) / count(region)).sqrt()),
         }
     }
 
@@ -200,7 +200,7 @@ impl Region {
     }
 
     fn merge(&mut self, other: &Self) {
-        let counts = [self.moments.count, other.moments.count].map(|count| count as f64);
+        let counts = [self.moments.count, other.moments.count];
         self.intensities.iter_mut().zip(&other.intensities).for_each(|(whole, part)| whole.merge(part, counts));
         self.moments.merge(&other.moments);
     }

@@ -110,9 +110,7 @@ fn the_merged_tables_of_chunks_are_the_table_of_the_whole() -> Result<()> {
         let second = table(ids.slice(axis, 2..)?, image.slice(axis, 2..)?)?.shift(origin)?;
         let merged = second.merge(table(ids.slice(axis, ..2)?, image.slice(axis, ..2)?)?)?.shift(far)?;
         for (name, _) in whole.columns()? {
-            let tolerance = if name == "intensity_std" { 1e-4 } else { 0.0 };
-            let (got, want) = (merged.column(&name)?, whole.column(&name)?);
-            assert!(got.len() == want.len() && got.iter().zip(want).all(|(a, b)| (a - b).abs() <= tolerance), "{name}");
+            assert_eq!(merged.column(&name)?, whole.column(&name)?, "{name}");
         }
     }
     assert_eq!(whole.column("axis_minor_length")?, table(ids.clone(), image)?.column("axis_minor_length")?);
