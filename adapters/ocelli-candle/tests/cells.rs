@@ -21,6 +21,7 @@ fn the_nuclei_are_those_of_the_cpu() -> anyhow::Result<()> {
     assert!(found.len() == expected.len() && found.len() > 100);
     for (found, expected) in found.iter().zip(expected) {
         assert_eq!((found.area, found.centroid), (expected.area, expected.centroid));
+        assert_eq!((found.eccentricity, found.solidity), (expected.eccentricity, expected.solidity));
         assert!((found.mean_stain - expected.mean_stain).abs() < 1e-6, "{found:?} is not {expected:?}");
     }
     Ok(())

@@ -3,7 +3,6 @@
 mod burn;
 mod imageproc;
 mod kornia;
-mod pipelines;
 mod powerboxes;
 
 use std::env;
@@ -24,7 +23,7 @@ fn main() -> Result<()> {
         Peer::new("powerboxes", version("powerboxesrs")?, powerboxes::enter),
         cc3d,
     ];
-    compare::run(&session, &peers, pipelines::ROWS)
+    compare::run(&session, &peers)
 }
 
 /// The version of a crate that this was built with.

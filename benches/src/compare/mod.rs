@@ -18,15 +18,13 @@ pub use contender::{Contender, Entry, Peer};
 pub use python::python_peers;
 use table::{Cell, Family, Row};
 pub use task::Task;
-pub use workloads::Rows;
 
 use crate::Session;
 use crate::timing::take_turns;
 
 /// Prints the table. A run of all rows also writes it to the docs, with its chart.
-pub fn run(session: &Session, peers: &[Peer], pipelines: Rows) -> Result<()> {
-    let workloads =
-        session.select(workloads::all(pipelines), |workload| format!("{} {}", workload.family, workload.name))?;
+pub fn run(session: &Session, peers: &[Peer]) -> Result<()> {
+    let workloads = session.select(workloads::all(), |workload| format!("{} {}", workload.family, workload.name))?;
     let versions: Vec<_> = peers.iter().map(|peer| format!("{} {}", peer.name, peer.version)).collect();
     let setting = format!("{}.\nThe peers are {}.", session.machine()?, versions.join(", "));
     let mut lines = vec![format!("{setting}\n\n{}", table::header(peers))];

@@ -39,7 +39,6 @@ pub(super) fn enter<'a>(task: &'a Task, device: &Device<Cpu>) -> Result<Contende
             };
             Contender::once(suppress, |kept| Ok(kept.to_vec::<usize>()?.iter().map(|&at| boxes.scores[at]).collect()))
         }
-        Task::Pipeline { run, .. } => Contender::once(|()| run(), |found| Ok(Answer::from_iter(found))),
     })
 }
 

@@ -37,7 +37,7 @@ fn opencv(worker: &Worker, task: &Task) -> Result<Entry<'static>> {
             let classes: Vec<_> = boxes.by_class().into_iter().map(|class| (class.corners, class.scores)).collect();
             worker.prepare(json!({"operation": "nms", "arguments": [classes, iou]}), &[])
         }
-        Task::LabelVolume { .. } | Task::Pipeline { .. } => Ok(Entry::Absent),
+        Task::LabelVolume { .. } => Ok(Entry::Absent),
     }
 }
 

@@ -40,13 +40,6 @@ pub enum Task {
         /// A greater overlap suppresses.
         iou: f64,
     },
-    /// One of Ocelli's examples, which no peer has.
-    Pipeline {
-        /// The size of its input.
-        bytes: usize,
-        /// Runs it, and gives some numbers for each object found.
-        run: Box<dyn Fn() -> Result<Vec<f32>>>,
-    },
 }
 
 impl Task {
@@ -58,7 +51,6 @@ impl Task {
             }
             Self::Erode { images, .. } => 2 * images.pixels.as_bytes().len(),
             Self::Nms { boxes, .. } => 20 * boxes.scores.len() + 4 * boxes.classes.len(),
-            Self::Pipeline { bytes, .. } => *bytes,
         }
     }
 }

@@ -19,21 +19,14 @@ pub(super) struct Workload {
     pub(super) task: fn() -> Result<Task>,
 }
 
-pub(super) fn all(pipelines: Rows) -> Vec<Workload> {
-    let families = [
-        ("label", LABEL),
-        ("volume", VOLUME),
-        ("distance", DISTANCE),
-        ("erode", ERODE),
-        ("NMS", NMS),
-        ("pipeline", pipelines),
-    ];
+pub(super) fn all() -> Vec<Workload> {
+    let families = [("label", LABEL), ("volume", VOLUME), ("distance", DISTANCE), ("erode", ERODE), ("NMS", NMS)];
     let rows = |(family, rows): (_, Rows)| rows.iter().map(move |&(name, task)| Workload { family, name, task });
     families.into_iter().flat_map(rows).collect()
 }
 
 /// The name of each row, and what makes its task.
-pub type Rows = &'static [(&'static str, fn() -> Result<Task>)];
+type Rows = &'static [(&'static str, fn() -> Result<Task>)];
 
 const LABEL: Rows = &[
     ("coins", || label(coins(HD), 8)),

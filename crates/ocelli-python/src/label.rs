@@ -14,6 +14,7 @@ crate::functions!(label, label_with_stats, min_area_rects, distance_transform, o
 
 /// The number of components of one image, or an array for a batch.
 #[derive(IntoPyObject)]
+#[expect(clippy::large_enum_variant, reason = "a call makes one, and hands it on")]
 enum Counts {
     One(usize),
     Batch(Given),

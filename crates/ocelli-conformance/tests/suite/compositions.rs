@@ -86,12 +86,14 @@ fn a_report_tells_composed_from_native() {
 
 /// `Fallback::Never` allows compositions, so it would not notice that a kernel is no longer reached.
 #[test]
-fn the_cpu_backend_composes_nothing() {
-    let device = Cpu::device().unwrap().isolated();
+fn the_cpu_backend_composes_only_the_median_of_rare_dtypes() {
+    use DType::*;
     for case in Family::ALL.iter().flat_map(|family| family.cases()) {
+        let device = Cpu::device().unwrap().isolated();
         // The results, and the refusals, are judged in that backend's own tests.
         let _ = case.run_on(&device);
-        assert_eq!(device.counters().compositions, 0, "{} on {}", case.operation(), case.dtype());
+        let is_rare = case.operation() == "median" && ![U8, U16, I16, F32, F64].contains(&case.dtype());
+        assert!(is_rare || device.counters().compositions == 0, "{} on {}", case.operation(), case.dtype());
     }
 }
 

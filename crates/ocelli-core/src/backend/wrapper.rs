@@ -30,7 +30,7 @@ use crate::{Counters, DType, DeviceInfo, HostData, Result};
 ///
 /// let device = Device::new(WithoutSorting(Reference));
 /// let _ = Tensor::arange(0, 3, 1, &device)?.neg()?.argsort(0, SortOrder::Ascending)?;
-/// assert_eq!(device.counters().fallbacks, 1);
+/// assert_eq!(device.counters().compositions, 1);
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Wrapper: Send + Sync + 'static {

@@ -4,8 +4,8 @@ use crate::compose::{Step, full};
 use crate::error::ensure;
 use crate::raw::RawTensor;
 use crate::{
-    ANY_RANK, AnyKind, Bool, Channels, ConnectedComponents, Connectivity, DType, Int, MorphOptions, Morphology,
-    PeakOptions, Result, ScatterOp, Segmentation, StructuringElement,
+    ANY_RANK, AnyKind, Bool, Channels, Components, ConnectedComponents, Connectivity, DType, Int, MorphOptions,
+    Morphology, PeakOptions, Result, ScatterOp, Segmentation, StructuringElement,
 };
 
 type Image<K = Int> = Step<ANY_RANK, K>;
@@ -36,12 +36,46 @@ pub(super) fn objects(
         let (basins, unreached): (_, Step<0>) = (flood(&mask)?, full(&mask.raw, [], DType::I32, -1)?);
         return Ok(basins.equal(0)?.and(&mask)?.if_else(&unreached, &basins)?.raw);
     }
-    // Where values meet, the distance ends. A flood that still crosses there is undone.
+    // Where values meet, the distance ends.
     let whole = image.connected_components(connectivity)?.into_labels();
-    let basins = flood(&apart_from_others(&whole, rank)?.and(&mask)?)?;
+    confine(&flood(&apart_from_others(&whole, rank)?.and(&mask)?)?, &whole, connectivity)
+}
+
+/// Undoes each flood where it has left its component of `whole`. What it took there joins a basin of its own component,
+/// and a component without one stays whole.
+fn confine(basins: &Image, whole: &Image, connectivity: Connectivity) -> Result<RawTensor> {
     let flat = |image: &Image| image.reshape([image.len()]);
-    let sources = flat(&whole)?.gather_padded(0, &flat(&basins)?.sub(1)?)?.reshape(whole.shape())?;
-    Ok(sources.equal(&whole)?.if_else(&basins, whole.neg()?)?.raw)
+    let look_up = |table: &Step<1>, places: &Image| table.gather_padded(0, &flat(places)?)?.reshape(whole.shape());
+    let is_as_at_peak =
+        |image: &Image| -> Result<Image<Bool>> { image.equal(look_up(&flat(image)?, &basins.sub(1)?)?) };
+    let pieces = |image: Image| image.connected_components(connectivity).map(Components::into_labels);
+
+    let at_home = pieces(is_as_at_peak(whole)?.if_else(basins, 0)?)?;
+    let kept = is_as_at_peak(&at_home)?.if_else(basins, 0)?;
+    let strays = pieces(kept.equal(0)?.if_else(whole, 0)?)?.sub(1)?;
+    let offers = flat(&greatest_in_component(&kept, whole, connectivity)?)?;
+    let none: Step<1> = full(&whole.raw, [whole.len()], DType::I32, 0)?;
+    let joined = kept.maximum(look_up(&none.scatter_padded(0, &flat(&strays)?, offers, ScatterOp::Max)?, &strays)?)?;
+    Ok(joined.greater(0)?.if_else(&joined, whole.neg()?)?.raw)
+}
+
+/// The greatest of `values` among each element's neighbours in its component of `whole`.
+fn greatest_in_component(values: &Image, whole: &Image, connectivity: Connectivity) -> Result<Image> {
+    let (shape, first) = (whole.shape(), whole.rank() - connectivity.spatial_rank());
+    let widths: Vec<_> = (0..shape.len()).map(|axis| [usize::from(axis >= first); 2]).collect();
+    let (padded_values, padded_whole) = (values.pad_constant(&widths, 0)?, whole.pad_constant(&widths, 0)?);
+    let mut greatest = values.clone();
+    for cell in 0..3usize.pow(connectivity.spatial_rank() as u32) {
+        let starts = || (first..shape.len()).map(|axis| (axis, cell / 3usize.pow((axis - first) as u32) % 3));
+        let shifted = |padded: &Image| {
+            starts().try_fold(padded.clone(), |image, (axis, at)| image.slice(axis, at..at + shape[axis]))
+        };
+        if (1..=connectivity.max_steps()).contains(&starts().filter(|&(_, at)| at != 1).count()) {
+            greatest =
+                greatest.maximum(shifted(&padded_whole)?.equal(whole)?.if_else(&shifted(&padded_values)?, 0)?)?;
+        }
+    }
+    Ok(greatest)
 }
 
 /// An image in the shape of `like`, in which each peak has one more than its row-major index.

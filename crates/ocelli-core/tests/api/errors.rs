@@ -123,7 +123,7 @@ fn morphology_names_what_is_wrong() {
     refused(image.open(&disk, options().anchor([0; 9])), InvalidArgument, &["open:", "anchor", "[3, 3]"]);
     refused(image.close(&disk, options().border_value(-1)), WrongDType, &["border value -1 does not fit u8"]);
     refused(image.erode(&disk, options().border(Border::Wrap).border_value(1)), InvalidArgument, &["Wrap"]);
-    refused(image.tophat(StructuringElement::ball(1), options()), Shape, &["tophat:", "3-D element", "u8[4, 4]"]);
+    refused(image.tophat(StructuringElement::ball(1), options()), Shape, &["tophat:", "in 3-D", "u8[4, 4]"]);
     refused(mask([2, 9, 9]).erode(&disk, options()), Shape, &["bool[2, 9, 9]", "first or last"]);
 }
 

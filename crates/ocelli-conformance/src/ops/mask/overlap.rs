@@ -1,7 +1,7 @@
 //! The boxes and overlaps of masks, and suppression by them.
 
 use ocelli_core::Metric::{self, Ios, Iou};
-use ocelli_core::{ANY_RANK, Masks, NmsOptions};
+use ocelli_core::{ANY_RANK, AnyKind, Masks, NmsOptions};
 
 use self::Call::*;
 use super::{any_masks, as_integers, cases_of_masks};
@@ -56,7 +56,7 @@ pub(crate) fn cases(cases: &mut Cases, draw: &Draw) {
     }
     cases.in_every_arrangement(&MaskIou(Iou), inputs![masks(&[3, 4, 9]), masks(&[2, 4, 9])]);
     let bytes = || as_integers(draw, &masks(&[4, 3, 9]), DType::U8);
-    cases.odd(&MaskIou(Iou), inputs![bytes(), masks(&[2, 3, 9])]);
+    cases.odd(&MaskIou(Iou), inputs![bytes(), bytes()]);
 
     let options = NmsOptions::iou(0.35);
     cases.in_every_arrangement(&MaskNms(options), inputs![masks(&[2, 5, 3, 6]), scores(&[2, 5])]);
@@ -85,7 +85,11 @@ pub(crate) fn random(draw: &Draw, budget: usize) -> (Call, Inputs) {
     let masks = |count: usize| any_masks(draw, &[batch, &[count], &size].concat());
     match draw.size(0..=2) {
         0 => (MasksToBoxes, inputs![any_masks(draw, &draw.unambiguous_images(2, budget))]),
-        1 => (MaskIou(metric), inputs![masks(count), masks(draw.magnitude(count))]),
+        1 => {
+            let own = masks(count);
+            let others = masks(draw.magnitude(count)).cast_to::<AnyKind>(own.dtype()).expect("any dtype casts");
+            (MaskIou(metric), inputs![own, others])
+        }
         _ => {
             let all = NmsOptions::iou(draw.pick(&[0.0, 0.25, 0.5, draw.unit()])).metric(metric);
             let limit = draw.size(0..=count + 1);

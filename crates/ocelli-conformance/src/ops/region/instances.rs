@@ -113,12 +113,17 @@ pub(crate) fn random(draw: &Draw, budget: usize) -> (Call, Inputs) {
     let joins = draw.pick(&CONNECTIVITIES);
     let (rank, count) = (joins.spatial_rank(), draw.magnitude(budget) - 1);
     let shape = draw.unambiguous_images(rank, budget);
-    match draw.size(0..=4) {
+    match draw.size(0..=5) {
         0 => (FillSmallHoles(joins, count), inputs![mask(draw, joins, &shape)]),
         1 => (KeepLargestPerClass(joins, count), inputs![subject(draw, joins, &shape)]),
         2 => {
             let shape = draw.unambiguous_images(rank, budget / 16);
             (SplitTouching(joins, draw.size(0..=3)), inputs![subject(draw, joins, &shape)])
+        }
+        3 => {
+            let found = mask(draw, Connectivity::Eight, &draw.unambiguous_images(2, budget));
+            let ids = found.connected_components(Connectivity::Eight).and_then(|found| found.labels().mul(7));
+            (RectsOfIds, inputs![ids.expect("it is a batch of masks").into_any()])
         }
         _ => (draw.pick(&[FromLabels(rank), IdImage(rank, count)]), inputs![any_ids(draw, &shape)]),
     }
