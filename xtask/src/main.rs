@@ -88,11 +88,14 @@ fn target_dir(sh: &Shell) -> PathBuf {
 }
 
 fn lint(sh: &Shell) -> Result<()> {
-    let peers = bench::PEERS_MANIFEST;
+    let (peers, adapters) = (bench::PEERS_MANIFEST, "--manifest-path=adapters/Cargo.toml");
     cmd!(sh, "cargo fmt --all --check").run()?;
     cmd!(sh, "cargo fmt --check --manifest-path {peers}").run()?;
+    cmd!(sh, "cargo fmt --all --check {adapters}").run()?;
     cmd!(sh, "cargo clippy --locked --workspace --all-targets --all-features -- -D warnings").run()?;
     cmd!(sh, "cargo clippy --locked --all-targets --manifest-path {peers} -- -D warnings").run()?;
+    // candle's `cuda` feature needs the CUDA toolkit.
+    cmd!(sh, "cargo clippy --locked --all-targets {adapters} --features ocelli-ort/cuda -- -D warnings").run()?;
     // candle's `cuda` feature turns these on for every user of cudarc.
     let beside_candle = "cudarc/dynamic-linking,cudarc/cuda-12080";
     cmd!(sh, "cargo clippy --locked -p ocelli-cuda --features {beside_candle} -- -D warnings").run()?;
