@@ -56,6 +56,27 @@ def erode(images, cells, shape):
     return Task(each_image(cv2.erode, images, None, np.array(cells, np.uint8).reshape(shape)))
 
 
+def opening(images, cells, shape):
+    return Task(each_image(cv2.morphologyEx, images, None, cv2.MORPH_OPEN, np.array(cells, np.uint8).reshape(shape)))
+
+
+def blur(images, sigma):
+    return Task(each_image(cv2.GaussianBlur, images, None, (8 * sigma + 1,) * 2, sigma))
+
+
+def correlate(images, weights):
+    return Task(each_image(cv2.filter2D, images, None, -1, np.array(weights, np.float32)))
+
+
+def median(images, side):
+    return Task(each_image(cv2.medianBlur, images, None, side))
+
+
+def warp(images, matrix):
+    options = {"flags": cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, "borderMode": cv2.BORDER_REPLICATE}
+    return Task(each_image(cv2.warpAffine, images, None, np.array(matrix), images.shape[2:0:-1], **options))
+
+
 def distance(masks):
     return Task(each_image(cv2.distanceTransform, masks, np.float32, cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
 
@@ -75,7 +96,10 @@ def nms(classes, iou):
     return Task(above(0), values, conversions=above(2))
 
 
-OPERATIONS = {operation.__name__: operation for operation in (label, measure, label_volume, erode, distance, nms)}
+OPERATIONS = {
+    operation.__name__: operation
+    for operation in (label, measure, label_volume, erode, opening, blur, correlate, median, warp, distance, nms)
+}
 
 
 def prepare(payload, operation, arguments, array=None):

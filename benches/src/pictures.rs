@@ -116,6 +116,16 @@ pub fn noise([height, width]: [usize; 2], density: f32) -> Images {
     Images::from_fn([1, height, width], |_| rng.f32() < density)
 }
 
+/// The same in a cube.
+pub fn noise_cube(side: usize, density: f32) -> Images {
+    Images { shape: [side, side, side, 1], ..noise([side * side, side], density) }
+}
+
+/// A mask of level bars that are a few pixels high, and nearly as wide as the picture.
+pub fn bars([height, width]: [usize; 2]) -> Images {
+    Images::from_fn([1, height, width], |[_, y, x]| y % 7 < 4 && (y / 7 % 40..width - y / 7 % 30).contains(&x))
+}
+
 /// A structuring element whose cells are each set with the probability `density`.
 pub fn scattered(size: [usize; 2], density: f32) -> Result<StructuringElement> {
     Ok(StructuringElement::from_cells(noise(size, density).pixels.as_slice()?, size)?)

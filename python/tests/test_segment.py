@@ -23,7 +23,9 @@ def seeds(shape, rng):
 @pytest.mark.parametrize("shape, connectivity, steps", SPACES)
 def test_a_reconstruction_is_scikit_images(shape, connectivity, steps, method, clip, rng):
     limit, seed = hills(shape, rng), hills(shape, rng)
-    want = morphology.reconstruction(clip(seed, limit), limit, method, ndimage.generate_binary_structure(len(shape), steps))
+    want = morphology.reconstruction(
+        clip(seed, limit), limit, method, ndimage.generate_binary_structure(len(shape), steps)
+    )
     assert (ocelli.reconstruct(seed, limit, connectivity, method=method) == want).all()
 
 

@@ -15,7 +15,7 @@ const KEEP_FREED_MEMORY: [(&str, &str); 2] = [("MALLOC_MMAP_MAX_", "0"), ("MALLO
 
 #[derive(Subcommand)]
 pub enum Benchmark {
-    /// The vision operations beside other libraries, and the example pipelines. It needs Python 3.11 or later
+    /// The vision operations beside other libraries, and whole jobs from Python, which the filter `jobs` picks
     Peers(Rows),
     /// The time for each pixel or box, at two large sizes. It needs 6 GB of memory
     Scaling(Rows),
@@ -47,8 +47,18 @@ pub fn run(sh: &Shell, benchmark: Benchmark) -> Result<()> {
 
 fn peers(sh: &Shell, Rows { filter }: Rows) -> Result<()> {
     let python = python_with_peers(sh)?;
-    let compare = cmd!(sh, "cargo run --release --manifest-path {PEERS_MANIFEST} -- {filter...}");
-    Ok(compare.env("OCELLI_BENCH_PYTHON", python).envs(KEEP_FREED_MEMORY).run()?)
+    let filter = filter.as_deref();
+    if filter != Some("jobs") {
+        let compare = cmd!(sh, "cargo run --release --manifest-path {PEERS_MANIFEST} -- {filter...}");
+        compare.env("OCELLI_BENCH_PYTHON", &python).envs(KEEP_FREED_MEMORY).run()?;
+    }
+    if filter.is_none_or(|filter| filter == "jobs") {
+        cmd!(sh, "{python} -m pip install --quiet --disable-pip-version-check --no-deps .").run()?;
+        let modules = std::env::join_paths(["benches/peers", "python/examples"])?;
+        let jobs = cmd!(sh, "{python} -m jobs").env("PYTHONPATH", modules).env("OPENBLAS_NUM_THREADS", "1");
+        jobs.envs(KEEP_FREED_MEMORY).run()?;
+    }
+    Ok(())
 }
 
 /// Installs the Python peers into an environment of their own, and returns its interpreter.

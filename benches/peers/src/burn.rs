@@ -1,18 +1,20 @@
 //! burn-vision on its CPU backend, Flex.
 //!
-//! The calls go straight to the backend, as the tensor method for statistics prints a line each time. They consume
+//! Where they can, the calls go straight to the backend, as the tensor method for statistics prints a line each time. They consume
 //! their inputs and would copy shared ones, so each call gets its own.
 
 use anyhow::Result;
 use burn_backend::{Element, IntDType, TensorData};
+use burn_core::tensor::ops::PadMode;
+use burn_core::tensor::{Device, Tensor};
 use burn_flex::{Flex, FlexTensor};
 use burn_vision::{
     BoolVisionOps, ConnectedStatsOptions, ConnectedStatsPrimitive, Connectivity, FloatVisionOps, IntVisionOps,
-    MorphOptions, NmsOptions,
+    MorphOptions, NmsOptions, Transform2D, filter2d, median,
 };
 use ocelli::{DType, Primitive, StructuringElement};
 use ocelli_benches::boxes::Boxes;
-use ocelli_benches::compare::{Answer, Contender, Entry, Task};
+use ocelli_benches::compare::{Answer, Contender, Entry, Step, Task};
 use ocelli_benches::pictures::Images;
 
 pub fn enter(task: &Task) -> Result<Entry<'_>> {
@@ -27,6 +29,7 @@ pub fn enter(task: &Task) -> Result<Entry<'_>> {
             (contender, 2 * images.shape[0])
         }
         Task::Nms { boxes, iou } => (nms(boxes, *iou), 2 * boxes.by_class().len()),
+        Task::Frame(picture, step) if picture.pixels.dtype() == DType::F32 => return Ok(frame(picture, *step)?.into()),
         _ => return Ok(Entry::Absent),
     };
     Ok(contender.less(conversions(tensors)).into())
@@ -67,6 +70,28 @@ fn erode<'a, T: Element + Primitive>(
         Ok(images.each::<T>()?.map(inputs).collect())
     };
     Contender::new(prepare, move |(image, element)| Ok(erode(image, element, MorphOptions::default())), pixels)
+}
+
+/// Its filters and warps take planes of floats, and are made of tensor operations. The blur is one along each axis.
+fn frame(picture: &Images, step: Step) -> Result<Contender<'_>> {
+    fn on_flex<const D: usize>(values: &[f32], shape: [usize; D]) -> Tensor<D> {
+        Tensor::from_data(TensorData::new(values.to_vec(), shape), &Device::flex())
+    }
+    let image = on_flex(picture.pixels.as_slice()?, [1, 1, picture.shape[1], picture.shape[2]]);
+    let apply = move |image| {
+        Ok(match step {
+            Step::Blur(sigma) => {
+                let bell = |at: usize| (-0.5 * (at as f32 / sigma as f32 - 4.0).powi(2)).exp();
+                let bell: Vec<f32> = (0..=8 * sigma).map(bell).collect();
+                let row = on_flex(&bell, [1, bell.len()]) / bell.iter().sum::<f32>();
+                filter2d(filter2d(image, row.clone(), PadMode::Reflect), row.transpose(), PadMode::Reflect)
+            }
+            Step::Correlate(weights) => filter2d(image, on_flex(weights.as_flattened(), [5, 5]), PadMode::Reflect),
+            Step::Median(side) => median(image, side),
+            Step::Turn(angle) => Transform2D::rotation(angle as f32, 0.0, 0.0).transform(image),
+        })
+    };
+    Ok(Contender::new(move || Ok(vec![image.clone()]), apply, |result| Ok(result.into_data().iter::<f32>().collect())))
 }
 
 fn nms(boxes: &Boxes, iou: f64) -> Contender<'_> {

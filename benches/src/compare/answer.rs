@@ -2,10 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::Task;
+use ocelli::DType;
+
+use super::{Step, Task};
 
 /// How far two distances may differ, relative to their size.
 const DISTANCE_TOLERANCE: f32 = 1e-5;
+/// How far two filtered floats within 0..=255 may differ. Bytes may by 1, as each library rounds in its own way.
+const FRAME_TOLERANCE: f32 = 0.05;
 
 /// The result of a [`Task`].
 #[derive(Default)]
@@ -33,9 +37,15 @@ impl Answer {
         }
         let (count, our_count) = (self.values.len(), ours.values.len());
         ensure!(count == our_count, "it has {count} values, and Ocelli {our_count}");
-        let tolerance = if matches!(task, Task::Distance(_)) { DISTANCE_TOLERANCE } else { 0.0 };
+        let tolerance = |value: f32| match task {
+            Task::Distance(_) => DISTANCE_TOLERANCE * value,
+            Task::Frame(_, Step::Median(_)) => 0.0,
+            Task::Frame(picture, _) if picture.pixels.dtype() == DType::U8 => 1.0,
+            Task::Frame(..) => FRAME_TOLERANCE,
+            _ => 0.0,
+        };
         let agree =
-            |at: usize| (self.values[at] - ours.values[at]).abs() <= tolerance * self.values[at].min(ours.values[at]);
+            |at: usize| (self.values[at] - ours.values[at]).abs() <= tolerance(self.values[at].min(ours.values[at]));
         if let Some(at) = (0..count).find(|&at| !agree(at)) {
             bail!("its value {at} is {}, and Ocelli's {}", self.values[at], ours.values[at]);
         }

@@ -17,7 +17,7 @@ pub use answer::Answer;
 pub use contender::{Contender, Entry, Peer};
 pub use python::python_peers;
 use table::{Cell, Family, Row};
-pub use task::Task;
+pub use task::{Step, Task};
 
 use crate::Session;
 use crate::timing::take_turns;

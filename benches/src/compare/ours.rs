@@ -4,7 +4,9 @@ use anyhow::{Context, Result};
 use ocelli::prelude::*;
 use ocelli::{AnyKind, ComponentStats, Stats, TensorKind};
 
-use super::{Answer, Contender, Task};
+use super::task::turn;
+use super::{Answer, Contender, Step, Task};
+use crate::pictures::Images;
 
 pub(super) fn enter<'a>(task: &'a Task, device: &Device<Cpu>) -> Result<Contender<'a>> {
     Ok(match task {
@@ -23,8 +25,26 @@ pub(super) fn enter<'a>(task: &'a Task, device: &Device<Cpu>) -> Result<Contende
             }
         }
         Task::Erode { images, element } => {
-            let images = Tensor::<_, 4, AnyKind>::from_data(images.pixels.clone(), images.shape, device)?;
+            let images = tensor(images, device)?;
             Contender::once(move |()| Ok(images.erode(element, MorphOptions::default())?), pixels)
+        }
+        Task::Open { images, element } => {
+            let images = tensor(images, device)?;
+            Contender::once(move |()| Ok(images.open(element, MorphOptions::default())?), pixels)
+        }
+        Task::Frame(picture, step) => {
+            let (image, size) = (tensor(picture, device)?, [picture.shape[1], picture.shape[2]]);
+            let [mirrored, replicated] =
+                [Border::Reflect101, Border::Replicate].map(|it| FrameOptions::default().border(it));
+            let apply = move |()| {
+                Ok(match *step {
+                    Step::Blur(sigma) => image.gaussian_blur([sigma as f64; 2], mirrored)?,
+                    Step::Correlate(weights) => image.correlate(&weights.map(|row| row.map(f64::from)), mirrored)?,
+                    Step::Median(side) => image.median(side, replicated)?,
+                    Step::Turn(angle) => image.warp_affine(turn(picture, angle), size, replicated)?,
+                })
+            };
+            Contender::once(apply, pixels)
         }
         Task::Distance(mask) => {
             let mask = mask.planes::<Bool>(device)?;
@@ -40,6 +60,10 @@ pub(super) fn enter<'a>(task: &'a Task, device: &Device<Cpu>) -> Result<Contende
             Contender::once(suppress, |kept| Ok(kept.to_vec::<usize>()?.iter().map(|&at| boxes.scores[at]).collect()))
         }
     })
+}
+
+fn tensor(images: &Images, device: &Device<Cpu>) -> Result<Tensor<Cpu, 4, AnyKind>> {
+    Ok(Tensor::from_data(images.pixels.clone(), images.shape, device)?)
 }
 
 fn label<'a>(input: impl ConnectedComponents<Cpu, 3> + 'a, connectivity: Connectivity) -> Contender<'a> {

@@ -12,7 +12,8 @@ use bytemuck::{Pod, pod_collect_to_vec};
 use serde_json::{Value, json};
 
 use super::contender::Timed;
-use super::{Answer, Contender, Entry, Peer, Task};
+use super::task::turn;
+use super::{Answer, Contender, Entry, Peer, Step, Task};
 use crate::pictures::Images;
 
 /// OpenCV compares each box with every kept one, which takes many seconds beyond this.
@@ -31,6 +32,15 @@ fn opencv(worker: &Worker, task: &Task) -> Result<Entry<'static>> {
         Task::Erode { images, element } => {
             worker.prepare_images("erode", images, json!([element.to_vec()?, element.shape()]))
         }
+        Task::Open { images, element } => {
+            worker.prepare_images("opening", images, json!([element.to_vec()?, element.shape()]))
+        }
+        Task::Frame(picture, step) => match *step {
+            Step::Blur(sigma) => worker.prepare_images("blur", picture, json!([sigma])),
+            Step::Correlate(weights) => worker.prepare_images("correlate", picture, json!([weights])),
+            Step::Median(side) => worker.prepare_images("median", picture, json!([side])),
+            Step::Turn(angle) => worker.prepare_images("warp", picture, json!([turn(picture, angle)])),
+        },
         Task::Distance(mask) => worker.prepare_images("distance", mask, json!([])),
         Task::Nms { boxes, .. } if boxes.scores.len() > OPENCV_MAX_BOXES => Ok(Entry::TooSlow),
         Task::Nms { boxes, iou } => {

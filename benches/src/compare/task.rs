@@ -31,6 +31,15 @@ pub enum Task {
         /// Flat, and anchored at its centre.
         element: StructuringElement,
     },
+    /// Erodes and then dilates each image, by an element that is symmetric about its centre.
+    Open {
+        /// `u8` or `f32`.
+        images: Images,
+        /// As for an erosion.
+        element: StructuringElement,
+    },
+    /// Filters or warps one picture of `u8` or `f32`.
+    Frame(Images, Step),
     /// The exact Euclidean distance to the nearest false pixel of a mask.
     Distance(Images),
     /// Suppresses the boxes of each class.
@@ -42,6 +51,25 @@ pub enum Task {
     },
 }
 
+/// What is done to a picture.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// A Gaussian of this whole sigma, cut at four times that. The border is mirrored about its last pixel.
+    Blur(usize),
+    /// A correlation with these weights, and the same border.
+    Correlate([[f32; 5]; 5]),
+    /// The median of a square with this side. The border is replicated.
+    Median(usize),
+    /// Turns the sampling grid of a square picture about its centre by these radians. The border is replicated.
+    Turn(f64),
+}
+
+/// The matrix of [`Step::Turn`], from the result's pixels to the picture's.
+pub(super) fn turn(picture: &Images, angle: f64) -> [[f64; 3]; 2] {
+    let ((sin, cos), centre) = (angle.sin_cos(), (picture.shape[1] - 1) as f64 / 2.0);
+    [[cos, -sin], [sin, cos]].map(|[a, b]| [a, b, centre * (1.0 - a - b)])
+}
+
 impl Task {
     /// The bytes of the input, and of the result if that is an image.
     pub(super) fn bytes_moved(&self) -> usize {
@@ -49,7 +77,9 @@ impl Task {
             Self::Label { masks: input, .. } | Self::LabelVolume { volume: input, .. } | Self::Distance(input) => {
                 input.pixels.as_bytes().len() + 4 * input.pixels.len()
             }
-            Self::Erode { images, .. } => 2 * images.pixels.as_bytes().len(),
+            Self::Erode { images, .. } | Self::Open { images, .. } | Self::Frame(images, _) => {
+                2 * images.pixels.as_bytes().len()
+            }
             Self::Nms { boxes, .. } => 20 * boxes.scores.len() + 4 * boxes.classes.len(),
         }
     }

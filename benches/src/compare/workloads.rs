@@ -1,16 +1,19 @@
 //! The rows of the table.
 
+use std::array;
+
 use anyhow::Result;
 use ocelli::StructuringElement as Element;
 
-use super::Task;
+use super::{Step, Task};
 use crate::boxes::Boxes;
-use crate::pictures::{Images, balls, coins, crops, grey, noise, rgb, text};
+use crate::pictures::{Images, balls, bars, coins, crops, grey, noise, noise_cube, rgb, text};
 
 /// The size of an image whose row names none.
 const HD: [usize; 2] = [1080, 1920];
 const UHD: [usize; 2] = [2160, 3840];
 const ODD: [usize; 2] = [751, 1001];
+const SQUARE: [usize; 2] = [640, 640];
 const SMALL: [usize; 2] = [64, 64];
 
 pub(super) struct Workload {
@@ -20,7 +23,15 @@ pub(super) struct Workload {
 }
 
 pub(super) fn all() -> Vec<Workload> {
-    let families = [("label", LABEL), ("volume", VOLUME), ("distance", DISTANCE), ("erode", ERODE), ("NMS", NMS)];
+    let families = [
+        ("label", LABEL),
+        ("volume", VOLUME),
+        ("distance", DISTANCE),
+        ("NMS", NMS),
+        ("erode", ERODE),
+        ("open", OPEN),
+        ("frame", FRAME),
+    ];
     let rows = |(family, rows): (_, Rows)| rows.iter().map(move |&(name, task)| Workload { family, name, task });
     families.into_iter().flat_map(rows).collect()
 }
@@ -35,6 +46,7 @@ const LABEL: Rows = &[
     ("noise, 1% set", || label(noise(HD, 0.01), 8)),
     ("noise, 50% set", || label(noise(HD, 0.5), 8)),
     ("noise, 95% set", || label(noise(HD, 0.95), 8)),
+    ("long horizontal runs", || label(bars(HD), 8)),
     ("coins, 1001x751", || label(coins(ODD), 8)),
     ("coins, 64x64", || label(coins(SMALL), 8)),
     ("2,000 masks of 32x32", || label(crops(2000, 32), 8)),
@@ -46,6 +58,8 @@ const VOLUME: Rows = &[
     ("192³, 6-connected", || Ok(Task::LabelVolume { volume: balls(192).map(|ball| ball != 0), connectivity: 6 })),
     ("192³, 26-connected", || Ok(Task::LabelVolume { volume: balls(192).map(|ball| ball != 0), connectivity: 26 })),
     ("192³ u32, 26-connected", || Ok(Task::LabelVolume { volume: balls(192).map(u32::from), connectivity: 26 })),
+    ("192³ noise, 30% set, 6-connected", || Ok(Task::LabelVolume { volume: noise_cube(192, 0.3), connectivity: 6 })),
+    ("192³ noise, 30% set, 26-connected", || Ok(Task::LabelVolume { volume: noise_cube(192, 0.3), connectivity: 26 })),
 ];
 
 const DISTANCE: Rows = &[
@@ -57,6 +71,8 @@ const DISTANCE: Rows = &[
 
 const ERODE: Rows = &[
     ("u8, 3x3 rectangle", || erode(grey(HD), Element::rect([3, 3]))),
+    ("u8, 5x5 rectangle", || erode(grey(HD), Element::rect([5, 5]))),
+    ("u8, 5x5 cross", || erode(grey(HD), Element::cross([5, 5]))),
     ("u8, 15x15 rectangle", || erode(grey(HD), Element::rect([15, 15]))),
     ("u8, 51x51 rectangle", || erode(grey(HD), Element::rect([51, 51]))),
     ("u8, 5x5 ellipse", || erode(grey(HD), Element::ellipse([5, 5]))),
@@ -72,6 +88,25 @@ const ERODE: Rows = &[
     ("mask, 15x15 ellipse", || erode(coins(HD), Element::ellipse([15, 15]))),
     ("mask, 4K, 25x3 rectangle", || erode(text(UHD)?.map(|ink| ink == 0), Element::rect([3, 25]))),
     ("2,000 masks of 32x32, 3x3", || erode(crops(2000, 32), Element::rect([3, 3]))),
+];
+
+const OPEN: Rows = &[
+    ("u8, 9x9 rectangle", || Ok(Task::Open { images: grey(HD), element: Element::rect([9, 9]) })),
+    ("f32, disk of radius 6", || Ok(Task::Open { images: grey(HD).map(f32::from), element: Element::disk(6) })),
+];
+
+const FRAME: Rows = &[
+    ("blur u8, sigma 1", || Ok(Task::Frame(grey(HD), Step::Blur(1)))),
+    ("blur RGB, sigma 2", || Ok(Task::Frame(rgb(HD), Step::Blur(2)))),
+    ("blur f32, sigma 4", || Ok(Task::Frame(grey(HD).map(f32::from), Step::Blur(4)))),
+    ("correlate f32, 5x5", || {
+        let weights = array::from_fn(|y| array::from_fn(|x| ((5 * y + x) as f32).sin().abs() / 16.0));
+        Ok(Task::Frame(grey(HD).map(f32::from), Step::Correlate(weights)))
+    }),
+    ("median u8, 5x5", || Ok(Task::Frame(grey(HD), Step::Median(5)))),
+    ("median f32, 640x640, 3x3", || Ok(Task::Frame(grey(SQUARE).map(f32::from), Step::Median(3)))),
+    ("turn RGB, 640x640", || Ok(Task::Frame(rgb(SQUARE), Step::Turn(0.3)))),
+    ("turn f32, 640x640", || Ok(Task::Frame(grey(SQUARE).map(f32::from), Step::Turn(0.3)))),
 ];
 
 const NMS: Rows = &[
