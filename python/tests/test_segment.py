@@ -1,4 +1,4 @@
-"""Reconstruction, peaks, the watershed and expanded labels give scikit-image's results, and settle the ties it leaves."""
+"""Reconstruction, peaks, the watershed and expanded labels give scikit-image's results, and settle its ties."""
 
 import numpy as np
 import pytest

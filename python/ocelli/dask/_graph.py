@@ -41,7 +41,7 @@ def chunked(array: Array) -> da.Array:
 
 
 def rehearse(function: Callable[..., Array], *arrays: da.Array) -> Array:
-    """Calls a function in memory on blank corners of the arrays, so that bad arguments fail now, and as they do there."""
+    """Calls a function in memory on blank corners of the arrays, so that bad arguments fail now as they do there."""
     try:
         return function(*(np.zeros([min(side, CORNER) for side in array.shape], array.dtype) for array in arrays))
     except (TypeError, ValueError) as error:

@@ -3,7 +3,7 @@
 use crate::backend::{Op, RegionOp};
 use crate::compose::{Step, read_count};
 use crate::device::Many;
-use crate::error::bail;
+use crate::error::{bail, ensure};
 use crate::raw::RawTensor;
 use crate::reference::{Input, elements, filled};
 use crate::{DType, HostData, Result};
@@ -34,7 +34,9 @@ impl Runs {
 
         // A counting sort, in which each label's start moves on to that of the next.
         let mut starts = filled(0u32, count + 2)?;
-        listed.iter().for_each(|&[label, ..]| starts[label as usize + 1] += 1);
+        listed.iter().for_each(|&[label, ..]| starts[(label as usize).min(count) + 1] += 1);
+        let is_whole = starts[1] == 0 && !starts[2..].contains(&0) && listed.iter().all(|run| run[0] as usize <= count);
+        ensure!(is_whole, Backend, "the runs are not those of the labels 1 to {count}");
         (2..starts.len()).for_each(|label| starts[label] += starts[label - 1]);
         let mut runs = filled(Run::default(), listed.len())?;
         for run in listed {
