@@ -14,7 +14,7 @@ const MOST_MEMORY: u64 = 16;
 const SMALL_BYTES: u64 = 1024;
 
 /// How the names of the operations end whose purpose is to read.
-const READERS: [&str; 2] = ["otsu_threshold", "read_stats"];
+const READERS: [&str; 4] = ["otsu_threshold", "read_stats", "region_table", "region_table_with_image"];
 
 #[test]
 fn every_case_takes_linear_memory_and_reads_back_only_counts_and_flags() {
