@@ -14,7 +14,7 @@ def adopt(value: Any) -> tuple[Any, FromDLPack | None]:
     """The value as an object with DLPack, and its library's `from_dlpack` if it has one."""
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         return _plain(value), None
-    library = value.__array_namespace__() if hasattr(value, "__array_namespace__") else _library(type(value))
+    library = value.__array_namespace__() if hasattr(value, "__array_namespace__") else _library(value.__class__)
     if library is None:
         return value, None
     if library.__name__ == "torch":
