@@ -105,6 +105,11 @@ impl Array {
     }
 }
 
+/// The numbers of a small argument of any dtype and device, on the host.
+pub(crate) fn reals(numbers: &Any) -> Result<Vec<f64>> {
+    numbers.to_device(&host()?)?.cast::<f64>()?.into_vec()
+}
+
 /// A result that is ready to become a Python array.
 pub(crate) enum Given {
     Tensor(Tensor),

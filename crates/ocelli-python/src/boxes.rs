@@ -21,17 +21,13 @@ crate::functions!(
 );
 
 /// The keywords that all forms of NMS share.
-#[derive(FromPyObject)]
-pub(crate) struct Options(f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>, Named<Metric>);
+pub(crate) type Options = (f64, Option<f64>, Option<Count>, Option<Count>, Named<BoxFormat>, Named<Metric>);
 
-impl Options {
-    pub(crate) fn resolve(self) -> NmsOptions {
-        let Self(iou, score, top_k, max, Named(format), Named(metric)) = self;
-        let mut options = NmsOptions::iou(iou).format(format).metric(metric);
-        options = score.map_or(options, |score| options.score(score));
-        options = top_k.map_or(options, |count| options.top_k(count.0));
-        max.map_or(options, |count| options.max(count.0))
-    }
+pub(crate) fn resolve((iou, score, top_k, max, Named(format), Named(metric)): Options) -> NmsOptions {
+    let mut options = NmsOptions::iou(iou).format(format).metric(metric);
+    options = score.map_or(options, |score| options.score(score));
+    options = top_k.map_or(options, |count| options.top_k(count.0));
+    max.map_or(options, |count| options.max(count.0))
 }
 
 #[pyfunction]
@@ -39,8 +35,8 @@ fn nms(py: Python<'_>, boxes: Array, scores: Array, classes: Option<Array>, opti
     detached(py, || {
         let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
         boxes.give_indices(match classes {
-            Some(classes) => corners.nms_by_class(&scores, &classes, options.resolve())?,
-            None => corners.nms(&scores, options.resolve())?,
+            Some(classes) => corners.nms_by_class(&scores, &classes, resolve(options))?,
+            None => corners.nms(&scores, resolve(options))?,
         })
     })
 }
@@ -56,8 +52,8 @@ fn nms_padded(
     detached(py, || {
         let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
         let kept = match classes {
-            Some(classes) => corners.nms_by_class_padded(&scores, &classes, options.resolve())?,
-            None => corners.nms_padded(&scores, options.resolve())?,
+            Some(classes) => corners.nms_by_class_padded(&scores, &classes, resolve(options))?,
+            None => corners.nms_padded(&scores, resolve(options))?,
         };
         Ok((boxes.give_indices(kept.indices().clone())?, boxes.give_indices(kept.counts().clone())?))
     })
@@ -73,7 +69,7 @@ fn nms_multiclass(
 ) -> PyResult<Given> {
     detached(py, || {
         let ([corners, scores], _) = scored(&boxes, &scores, None, options.4.0)?;
-        boxes.give_indices(corners.nms_multiclass(&scores, max_per_class.map(|count| count.0), options.resolve())?)
+        boxes.give_indices(corners.nms_multiclass(&scores, max_per_class.map(|count| count.0), resolve(options))?)
     })
 }
 
@@ -88,8 +84,8 @@ fn merge_boxes(
     detached(py, || {
         let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
         let merged = match classes {
-            Some(classes) => corners.merge_boxes_by_class(&scores, &classes, options.resolve())?,
-            None => corners.merge_boxes(&scores, options.resolve())?,
+            Some(classes) => corners.merge_boxes_by_class(&scores, &classes, resolve(options))?,
+            None => corners.merge_boxes(&scores, resolve(options))?,
         };
         let (grown, kept) = (merged.boxes().clone(), merged.indices().clone());
         drop(merged);
@@ -115,8 +111,8 @@ fn soft_nms(
         };
         let ([corners, scores], classes) = scored(&boxes, &scores, classes, options.4.0)?;
         let rescored = match classes {
-            Some(classes) => corners.soft_nms_by_class(&scores, &classes, decay, options.resolve())?,
-            None => corners.soft_nms(&scores, decay, options.resolve())?,
+            Some(classes) => corners.soft_nms_by_class(&scores, &classes, decay, resolve(options))?,
+            None => corners.soft_nms(&scores, decay, resolve(options))?,
         };
         let (kept, scores) = (rescored.indices().clone(), rescored.scores().clone());
         drop(rescored);

@@ -5,22 +5,18 @@ use ocelli::prelude::*;
 use pyo3::prelude::*;
 
 use crate::arguments::{Count, Named, Number, PerAxis};
-use crate::array::{Array, Given};
+use crate::array::{Array, Given, reals};
 use crate::error::{detached, invalid};
 
 crate::functions!(gaussian_blur, correlate, median, resize, letterbox, warp_affine, to_grey);
 
 /// The border, the fill and the channels.
-#[derive(FromPyObject)]
-struct Options(Named<Border>, Option<Number>, Option<Named<Channels>>);
+type Options = (Named<Border>, Option<Number>, Option<Named<Channels>>);
 
-impl Options {
-    fn resolve(self) -> FrameOptions {
-        let Self(Named(border), fill, channels) = self;
-        let options = FrameOptions::default().border(border);
-        let options = fill.map_or(options, |Number(fill)| options.fill(fill));
-        channels.map_or(options, |Named(channels)| options.channels(channels))
-    }
+fn resolve((Named(border), fill, channels): Options) -> FrameOptions {
+    let options = FrameOptions::default().border(border);
+    let options = fill.map_or(options, |Number(fill)| options.fill(fill));
+    channels.map_or(options, |Named(channels)| options.channels(channels))
 }
 
 #[pyfunction]
@@ -32,7 +28,7 @@ fn gaussian_blur(py: Python<'_>, image: Array, sigma: PerAxis<f64>, options: Opt
             PerAxis::One(sigma) if has_channels => vec![sigma; 2],
             other => other.of("sigma", &pixels)?,
         };
-        image.give(pixels.gaussian_blur(sigma, options.resolve())?)
+        image.give(pixels.gaussian_blur(sigma, resolve(options))?)
     })
 }
 
@@ -43,14 +39,14 @@ fn correlate(py: Python<'_>, image: Array, weights: Array, options: Options) -> 
         let &[(1..), width @ (1..)] = weights.shape() else {
             return Err(invalid(format!("the weights have the shape {:?}, but must be a matrix", weights.shape())));
         };
-        let values = weights.to_vec::<f64>()?;
-        image.give(image.tensor()?.correlate(&Vec::from_iter(values.chunks(width)), options.resolve())?)
+        let values = reals(&weights)?;
+        image.give(image.tensor()?.correlate(&Vec::from_iter(values.chunks(width)), resolve(options))?)
     })
 }
 
 #[pyfunction]
 fn median(py: Python<'_>, image: Array, size: Count, options: Options) -> PyResult<Given> {
-    detached(py, || image.give(image.tensor()?.median(size.0, options.resolve())?))
+    detached(py, || image.give(image.tensor()?.median(size.0, resolve(options))?))
 }
 
 #[pyfunction]
@@ -73,7 +69,7 @@ fn letterbox(
     options: Options,
 ) -> PyResult<(Given, f64, (usize, usize))> {
     detached(py, || {
-        let (planes, placement) = image.tensor()?.letterbox(size.map(|side| side.0), options.resolve())?;
+        let (planes, placement) = image.tensor()?.letterbox(size.map(|side| side.0), resolve(options))?;
         Ok((image.give(planes)?, placement.scale, (placement.left, placement.top)))
     })
 }
@@ -82,11 +78,11 @@ fn letterbox(
 fn warp_affine(py: Python<'_>, image: Array, matrix: Array, size: [Count; 2], options: Options) -> PyResult<Given> {
     detached(py, || {
         let (pixels, matrix, size) = (image.tensor()?, matrix.tensor()?, size.map(|side| side.0));
-        let values = matrix.to_vec::<f64>()?;
+        let values = reals(&matrix)?;
         let matrices = values.as_chunks::<3>().0.as_chunks::<2>().0;
         image.give(match matrix.shape() {
-            [2, 3] => pixels.warp_affine(matrices[0], size, options.resolve()),
-            [_, 2, 3] => pixels.warp_affine_batch::<ANY_RANK>(matrices, size, options.resolve()),
+            [2, 3] => pixels.warp_affine(matrices[0], size, resolve(options)),
+            [_, 2, 3] => pixels.warp_affine_batch::<ANY_RANK>(matrices, size, resolve(options)),
             shape => Err(invalid(format!("the matrix has the shape {shape:?}, but must be [2, 3] or [N, 2, 3]"))),
         }?)
     })

@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 
 use crate::arguments::{Count, Named};
-use crate::array::{Any, Array, Given, host};
-use crate::boxes::{Options, alike, rows};
+use crate::array::{Any, Array, Given, host, reals};
+use crate::boxes::{Options, alike, resolve, rows};
 use crate::error::{detached, invalid};
 
 crate::functions!(mask_iou, mask_nms, masks_to_boxes, upsample_masks, rle_encode, rle_decode, contours, simplify);
@@ -40,8 +40,8 @@ fn mask_nms(
         let pixels = masks.tensor()?;
         let [scores] = alike([scores.beside(&pixels)?])?;
         match pixels.rank() {
-            4 => masks.give_indices(pixels.mask_nms_padded(&scores, options.resolve())?.indices().clone()),
-            _ => masks.give_indices(pixels.mask_nms(&scores, options.resolve())?),
+            4 => masks.give_indices(pixels.mask_nms_padded(&scores, resolve(options))?.indices().clone()),
+            _ => masks.give_indices(pixels.mask_nms(&scores, resolve(options))?),
         }
     })
 }
@@ -134,7 +134,7 @@ fn simplify(py: Python<'_>, polygon: Array, epsilon: f64) -> PyResult<Given> {
         if !matches!(points.shape(), [_, 2] | [_, 1, 2] | [0]) {
             return Err(invalid(format!("a polygon is [K, 2], not {:?}", points.shape())));
         }
-        let kept = ocelli::simplify(points.to_vec::<f64>()?.as_chunks().0, epsilon)?;
+        let kept = ocelli::simplify(reals(&points)?.as_chunks().0, epsilon)?;
         let shape = vec![kept.len(), 2];
         Given::numpy(Any::from_data(kept.into_flattened().into(), shape, &host()?)?.cast_to::<AnyKind>(points.dtype())?)
     })

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Metric, NmsOptions, check_columns};
 use crate::backend::{BoxOp, DynBuffer, Kept, NmsSpec, Op, View};
-use crate::error::ensure;
+use crate::error::{bail, ensure};
+use crate::limits::MAX_INDEXED;
 use crate::raw::RawTensor;
 use crate::{DType, Result};
 
@@ -158,6 +159,9 @@ impl Extent {
                 if 2 * count < rows { used.detached() } else { Ok(used) }
             }
             Self::Padded(capacity) if capacity == rows => Ok(table.clone()),
+            Self::Padded(capacity) if capacity > MAX_INDEXED => {
+                bail!(Limit, "a padded result has at most {MAX_INDEXED} rows, but `max` is {capacity}")
+            }
             Self::Padded(capacity) => RawTensor::concat(
                 &[table, &table.filled(&table.shape_with(1, capacity - rows), table.dtype, padding)?],
                 1,
