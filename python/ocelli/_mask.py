@@ -1,7 +1,7 @@
 """A model's masks: `[..., H, W]`, of bools or of integers of which all but 0 are set."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 from . import _native
@@ -99,9 +99,8 @@ def contours(mask: Array, *, holes: bool = False) -> list[Any]:
     >>> [border.tolist() for border in ocelli.contours([[1, 1, 1], [0, 0, 1]])]
     [[[0, 0], [1, 0], [2, 1], [2, 0]]]
     """
-    shape, points, ends = _native.contours(mask, holes)
-    borders = (points[start:end] for start, end in pairwise(chain([0], *ends)))
-    return _nested([[next(borders) for _ in own] for own in ends], shape[:-2])
+    shape, points, bounds = _native.contours(mask, holes)
+    return _nested([[points[start:end] for start, end in pairwise(own)] for own in bounds], shape[:-2])
 
 
 def simplify(polygon: Array, epsilon: float) -> Array:

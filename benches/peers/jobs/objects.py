@@ -22,7 +22,7 @@ def job() -> Job:
     rng = np.random.default_rng(0)
     frame = cv2.resize(cv2.imread(ASSETS / "ihc.png"), (WIDTH, HEIGHT))
     noise = rng.standard_normal((BASES, SIDE // STRIDE, SIDE // STRIDE), np.float32)
-    prototypes = np.stack([cv2.GaussianBlur(plane, None, 5) for plane in noise])
+    prototypes = np.stack([cv2.GaussianBlur(plane, None, 1.5) for plane in noise])
     # Fifteen candidates predict each object, and the rest have low scores.
     head = rng.uniform(0, 0.05, (4 + CLASSES + BASES, CANDIDATES)).astype(np.float32)
     for picks in rng.permutation(CANDIDATES)[: 15 * OBJECTS].reshape(OBJECTS, -1):
@@ -39,8 +39,10 @@ def with_ocelli(frame: np.ndarray, head: np.ndarray, prototypes: np.ndarray) -> 
     rows, scores, classes = likely(head)
     kept = ocelli.nms(rows[:, :4], scores, IOU, classes=classes, format="cxcywh")
     boxes = ocelli.scale_boxes(ocelli.convert_boxes(rows[kept, :4], "cxcywh", "xyxy"), scale, corner, (HEIGHT, WIDTH))
-    masks = ocelli.upsample_masks(logits(rows[kept], prototypes, corner[1]), (HEIGHT, WIDTH), boxes=boxes)
-    return planes, results(boxes, scores[kept], classes[kept], ocelli.rle_encode(masks))
+    # One mask at a time stays in the cache.
+    maps = zip(logits(rows[kept], prototypes, corner[1]), boxes, strict=True)
+    rles = [ocelli.rle_encode(ocelli.upsample_masks(plane, (HEIGHT, WIDTH), boxes=box)) for plane, box in maps]
+    return planes, results(boxes, scores[kept], classes[kept], rles)
 
 
 def with_peers(frame: np.ndarray, head: np.ndarray, prototypes: np.ndarray) -> Result:

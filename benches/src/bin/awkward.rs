@@ -1,5 +1,6 @@
 //! Times each operation on an awkward input beside a usual one of the same size.
 
+use std::f32::consts::FRAC_PI_4;
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
@@ -44,6 +45,7 @@ const ROWS: &[Row] = &[
     ("NMS of 100,000 rotated f64 boxes", "1.7e12 along both axes", |device| {
         moved::<f64>(BoxFormat::Rotated, |_| [FAR; 2], device)
     }),
+    ("NMS of 1,000 long thin boxes, side by side at 45°", "10,000 of them", slanted_lines),
     ("Otsu's threshold of 2000x2000 integers of 12 bits", "30 bits", wide_integers),
     ("`drop_small` on 3,000 masks of 128x128", "one has 4,096 specks", one_noisy_image),
 ];
@@ -105,6 +107,17 @@ fn moved<T: Primitive<Kind = Float>>(
     };
     let scores = Tensor::from_slice(&scene.scores, [count], device)?.cast::<T>()?;
     both(&[boxes(|_| [0.0; 2])?, boxes(offset)?], |boxes| boxes.nms(&scores, NmsOptions::iou(0.5).format(format)))
+}
+
+fn slanted_lines(device: &Device<Cpu>) -> Result<Times> {
+    let lines = |count: usize| -> Result<_> {
+        let line = |index: usize| [-8.0 * index as f32, 8.0 * index as f32, 200_000.0, 10.0, FRAC_PI_4];
+        let scores = Images::from_fn([1, 1, count], random(Rng::f32)).pixels;
+        let boxes = Tensor::from_vec((0..count).flat_map(line).collect(), [count, 5], device)?;
+        Ok((boxes, Tensor::<_, 1>::from_data(scores, [count], device)?))
+    };
+    let options = NmsOptions::default().format(BoxFormat::Rotated);
+    both(&[lines(1000)?, lines(10_000)?], |(boxes, scores)| boxes.nms(scores, options))
 }
 
 fn wide_integers(device: &Device<Cpu>) -> Result<Times> {

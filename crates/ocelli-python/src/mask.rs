@@ -106,7 +106,7 @@ fn rle_decode(py: Python<'_>, rles: Vec<([Count; 2], Counts)>) -> PyResult<Given
     })
 }
 
-/// The masks' shape, all points in one array, and for each mask where its contours end in that.
+/// The masks' shape, all points in one array, and for each mask where its contours start in that, and the last ends.
 #[pyfunction]
 fn contours(
     py: Python<'_>,
@@ -117,13 +117,17 @@ fn contours(
         let (pixels, mut points) = (masks.tensor()?, Vec::new());
         let images = if holes { pixels.contours_with_holes()? } else { pixels.contours()? };
         points.try_reserve_exact(images.iter().flatten().map(|contour| contour.points.len()).sum())?;
-        let mut add = |contour: &Contour| {
-            points.extend_from_slice(&contour.points);
-            points.len()
+        let add = |contours: &Vec<Contour>| {
+            let start = points.len();
+            let ends = contours.iter().map(|contour| {
+                points.extend_from_slice(&contour.points);
+                points.len()
+            });
+            std::iter::once(start).chain(ends).collect()
         };
-        let ends = images.iter().map(|contours| contours.iter().map(&mut add).collect()).collect();
+        let bounds = images.iter().map(add).collect();
         let shape = [points.len(), 2];
-        Ok((pixels.shape().to_vec(), Given::from_vec(points.into_flattened(), &shape)?, ends))
+        Ok((pixels.shape().to_vec(), Given::from_vec(points.into_flattened(), &shape)?, bounds))
     })
 }
 

@@ -21,10 +21,6 @@ impl<'a> Bitmap<'a> {
         let len = self.width.div_ceil(8);
         &self.bytes[y * len..][..len]
     }
-
-    pub(super) fn is_set(self, y: usize, x: usize) -> bool {
-        self.row(y)[x / 8] >> (x % 8) & 1 == 1
-    }
 }
 
 /// The 64 pixels of `row` from `x`, which is a multiple of 64, the first in the lowest bit. Those past its end are 0.

@@ -39,17 +39,20 @@ struct Corner {
 }
 
 pub(super) fn trace(mask: Bitmap<'_>, with_holes: bool) -> Result<Vec<Contour>> {
-    let (mut corners, mut pen, mut contours) = (find_corners(mask)?, Pen::default(), Vec::new());
+    let (mut corners, mut turns, mut contours) = (find_corners(mask)?, Vec::new(), Vec::new());
     for first in (0..corners.len()).step_by(2) {
         // An outline is first met at the top left of its component, which is convex, or of its hole, which is concave.
         let Corner { is_concave: is_hole, is_traced, .. } = corners[first];
         if is_traced {
             continue;
         }
-        let points = pen.follow(&mut corners, first + usize::from(is_hole))?;
+        let len = follow(&mut corners, first + usize::from(is_hole), &mut turns)?;
         if with_holes || !is_hole {
             contours.try_reserve(1)?;
-            contours.push(Contour { points: try_collect(points.iter().copied())?, is_hole });
+            contours.push(Contour {
+                points: try_collect(turns[..len].iter().map(|&at| [at as i32, (at >> 32) as i32]))?,
+                is_hole,
+            });
         }
     }
     Ok(contours)
@@ -76,6 +79,9 @@ fn find_corners(mask: Bitmap<'_>) -> Result<Vec<Corner>> {
             let (north_east, south_east) = (word(above, start), word(below, start));
             let (north_west, south_west) = (north_east << 1 | previous[0] >> 63, south_east << 1 | previous[1] >> 63);
             previous = [north_east, south_east];
+            if (north_east ^ south_east) | (north_west ^ south_west) == 0 {
+                continue;
+            }
             let (upward, downward) = (north_west ^ north_east, south_west ^ south_east);
             // Where set pixels touch only diagonally, two concave corners meet, so that those pixels are connected.
             let doubles = upward & downward & (north_west ^ south_west);
@@ -103,52 +109,45 @@ fn find_corners(mask: Bitmap<'_>) -> Result<Vec<Corner>> {
     Ok(corners)
 }
 
-/// Walks along a border, and notes the pixels at which it turns.
-#[derive(Default)]
-struct Pen {
-    at: [i32; 2],
-    heading: [i32; 2],
-    /// The turns so far are the first `len`.
-    points: Vec<[i32; 2]>,
-    len: usize,
-}
+/// A pixel, or a step from one to another, as `x + y * DOWN`.
+type Vector = i64;
+const DOWN: Vector = 1 << 32;
 
-impl Pen {
-    /// The border along the outline that goes down from `start`, which is an end of its topmost side.
-    fn follow(&mut self, corners: &mut [Corner], start: usize) -> Result<&[[i32; 2]]> {
-        let mut from = corners[start];
-        let hole = i32::from(from.is_concave);
-        let mut across = 2 * hole - 1;
-        (self.at, self.heading, self.len) = ([from.x - hole, from.y - hole], [0, 0], 0);
-        loop {
-            if self.points.len() < self.len + 4 {
-                self.points.try_reserve(self.len + 4)?;
-                self.points.resize(2 * self.len + 4, [0, 0]);
-            }
-            let index = from.partner as usize ^ 1;
-            let (via, to) = (corners[index ^ 1], corners[index]);
-            corners[index & !1].is_traced = true;
-
-            let down = (via.y - from.y).signum();
-            self.step([across, down], from.is_concave.into());
-            self.step([0, down], (via.y - from.y).abs() - 1);
-            across = (to.x - via.x).signum();
-            self.step([across, down], via.is_concave.into());
-            self.step([across, 0], (to.x - via.x).abs() - 1);
-            if index == start {
-                // A lone pixel takes no step, and is its own border.
-                return Ok(&self.points[..self.len.max(1)]);
-            }
-            from = to;
+/// Writes the border along the outline that goes down from `start`, which is an end of its topmost side, to the start
+/// of `turns`. Returns its length.
+fn follow(corners: &mut [Corner], start: usize, turns: &mut Vec<Vector>) -> Result<usize> {
+    let mut from = corners[start];
+    let hole = i64::from(from.is_concave);
+    let mut across = 2 * hole - 1;
+    let (mut at, mut heading, mut len) = (i64::from(from.x) - hole + (i64::from(from.y) - hole) * DOWN, 0, 0);
+    loop {
+        if turns.len() < len + 4 {
+            turns.try_reserve(len + 4)?;
+            turns.resize(2 * len + 4, 0);
         }
-    }
+        let index = from.partner as usize ^ 1;
+        let (via, to) = (corners[index ^ 1], corners[index]);
+        corners[index & !1].is_traced = true;
 
-    /// Takes `count` steps. Whether they make a turn is hard to predict, so nothing here branches on it.
-    #[inline]
-    fn step(&mut self, heading: [i32; 2], count: i32) {
-        self.points[self.len] = self.at;
-        self.len += usize::from((count > 0) & (heading != self.heading));
-        self.heading = select_unpredictable(count > 0, heading, self.heading);
-        self.at = [self.at[0] + count * heading[0], self.at[1] + count * heading[1]];
+        // Whether steps make a turn is hard to predict, so nothing here branches on it.
+        let mut walk = |step: Vector, count: i64| {
+            turns[len] = at;
+            len += usize::from((count > 0) & (step != heading));
+            heading = select_unpredictable(count > 0, step, heading);
+            at += count * step;
+        };
+        // No side is without length.
+        let (height, width) = (i64::from(via.y - from.y), i64::from(to.x - via.x));
+        let down = (height >> 63 | 1) * DOWN;
+        walk(across + down, from.is_concave.into());
+        walk(down, height.abs() - 1);
+        across = width >> 63 | 1;
+        walk(across + down, via.is_concave.into());
+        walk(across, width.abs() - 1);
+        if index == start {
+            // A lone pixel takes no step, and is its own border.
+            return Ok(len.max(1));
+        }
+        from = to;
     }
 }

@@ -190,11 +190,14 @@ pub(super) fn encode(mask: Bitmap<'_>) -> Result<Rle> {
     if height * width == 0 {
         return Ok(Rle { size: [height, width], counts: vec![0] });
     }
+    let mut rows = Vec::new();
+    rows.try_reserve_exact(height)?;
+    rows.extend((1..height).filter(|&y| mask.row(y - 1) != mask.row(y)));
     let mut places = filled(0u32, width)?;
-    for_each_change(mask, |_, x| places[x] += 1);
+    for_each_change(mask, &rows, |_, x| places[x] += 1);
     let changes = places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
     let mut counts = filled((height * width) as u32, changes as usize + 1)?;
-    for_each_change(mask, |y, x| {
+    for_each_change(mask, &rows, |y, x| {
         counts[places[x] as usize] = (x * height + y) as u32;
         places[x] += 1;
     });
@@ -204,11 +207,16 @@ pub(super) fn encode(mask: Bitmap<'_>) -> Result<Rle> {
     Ok(Rle { size: [height, width], counts })
 }
 
-/// Visits, row by row, each `(y, x)` that differs from the pixel before it in column-major order.
-fn for_each_change(mask: Bitmap<'_>, mut visit: impl FnMut(usize, usize)) {
-    let before_top = |x: usize| x > 0 && mask.is_set(mask.height - 1, x - 1);
-    (0..mask.width).filter(|&x| mask.is_set(0, x) != before_top(x)).for_each(|x| visit(0, x));
-    for y in (1..mask.height).filter(|&y| mask.row(y - 1) != mask.row(y)) {
+/// Visits, row by row, each `(y, x)` that differs from the pixel before it in column-major order. Only the first row and
+/// `rows` have any.
+fn for_each_change(mask: Bitmap<'_>, rows: &[usize], mut visit: impl FnMut(usize, usize)) {
+    let mut carry = 0;
+    for x in (0..mask.width).step_by(64) {
+        let bottom = word(mask.row(mask.height - 1), x);
+        let changes = word(mask.row(0), x) ^ (bottom << 1 | std::mem::replace(&mut carry, bottom >> 63));
+        set_bits(changes).filter(|bit| x + bit < mask.width).for_each(|bit| visit(0, x + bit));
+    }
+    for &y in rows {
         let (above, row) = (mask.row(y - 1), mask.row(y));
         for x in (0..mask.width).step_by(64) {
             set_bits(word(above, x) ^ word(row, x)).for_each(|bit| visit(y, x + bit));

@@ -11,6 +11,8 @@ use ocelli_core::{Border, DType, HostData, Primitive, Result};
 
 use crate::cpu::Cpu;
 use crate::dense::produce;
+use crate::ops::number::convert;
+use crate::ops::vectorized;
 use crate::pool::Scratch;
 use crate::prefetch::{CACHE_LINE, prefetch_run};
 
@@ -40,6 +42,18 @@ impl<L: Primitive + Pod> Codec<L> {
             load: |_, bytes, lanes| cast_slice_mut(lanes).copy_from_slice(bytes),
             store: |_, lanes, bytes| bytes.copy_from_slice(cast_slice(lanes)),
         }
+    }
+
+    /// For a dtype whose values the lanes hold exactly.
+    pub fn converting<T: Primitive + Pod>(store: fn(&Cpu, &[L], &mut [u8])) -> Self {
+        let load = |cpu: &Cpu, bytes: &[u8], lanes: &mut [L]| {
+            vectorized(
+                cpu,
+                #[inline(always)]
+                || lanes.iter_mut().zip(cast_slice::<u8, T>(bytes)).for_each(|(lane, &value)| *lane = convert(value)),
+            );
+        };
+        Self { dtype: T::DTYPE, load_one: |bytes, index| convert::<T, L>(cast_slice(bytes)[index]), load, store }
     }
 }
 

@@ -126,6 +126,9 @@ impl<T: Real> Image<'_, T> {
     fn suppress(&self, indices: &mut [i32]) -> Result<usize> {
         let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold)?;
         let limit = ranking.len().min(self.spec.top_k);
+        if limit == 0 {
+            return Ok(0);
+        }
         let mut kept = Scratch::new(indices.len().min(limit))?;
         let mut tried = indices.len();
         let found = loop {

@@ -9,6 +9,7 @@ use super::real::{Real, all_finite};
 use super::sort::sort;
 use crate::bits::{WORD, set_bits};
 use crate::pool::Scratch;
+use crate::prefetch::prefetch_beyond;
 use crate::simd::dispatch;
 
 /// The boxes that are checked together: a few vectors of scores.
@@ -63,10 +64,13 @@ fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries
     let entry = |index: usize, score: T| Entry::new(falling_key(score.widened() as f32), index);
     let mut len = 0;
     for (first, scores) in (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)) {
-        let passing: u32 = scores.iter().map(|&score| u32::from(passes(score))).sum();
-        if passing == 0 {
-            continue;
+        if let Some(whole) = scores.as_array::<STRETCH>() {
+            prefetch_beyond(whole);
+            if !whole.iter().fold(false, |any, &score| any | passes(score)) {
+                continue;
+            }
         }
+        let passing: u32 = scores.iter().map(|&score| u32::from(passes(score))).sum();
         let finite = passing > FEW && all_finite(rows.span(first, scores.len()));
         if finite && passing as usize == scores.len() {
             for (at, (slot, &score)) in entries[len..].iter_mut().zip(scores).enumerate() {
