@@ -73,8 +73,10 @@ fn find_corners(mask: Bitmap<'_>) -> Result<Vec<Corner>> {
         if above == below {
             continue;
         }
-        let mut previous = [0; 2];
-        for start in (0..=width).step_by(64) {
+        let words = || above.as_chunks::<8>().0.iter().zip(below.as_chunks::<8>().0);
+        let first = 64 * words().take_while(|(above, below)| above == below).count();
+        let mut previous = [above, below].map(|row| first.checked_sub(64).map_or(0, |before| word(row, before)));
+        for start in (first..=width).step_by(64) {
             // The four pixels around each of 64 points.
             let (north_east, south_east) = (word(above, start), word(below, start));
             let (north_west, south_west) = (north_east << 1 | previous[0] >> 63, south_east << 1 | previous[1] >> 63);

@@ -1,12 +1,12 @@
 //! The box around a mask. Each row is ORed together, and only one that has a pixel is searched: outside the columns
-//! that earlier rows have reached.
+//! that other rows have reached.
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 use ocelli_core::{HostData, Result};
 
-use super::Stack;
+use super::{STREAMS, Stack, streams};
 use crate::bits::{WORD, nonzero_words};
 use crate::cpu::Cpu;
 use crate::dense::produce;
@@ -23,21 +23,31 @@ impl Bounds {
     #[inline(always)]
     pub(super) fn of<S: Simd>(simd: S, mask: &[u8], width: usize) -> Self {
         let (mut top, mut bottom, mut left, mut right) = (usize::MAX, 0, width, 0);
-        for (y, row) in mask.chunks_exact(width).enumerate() {
-            if row.iter().fold(0, |any, pixel| any | pixel) == 0 {
-                continue;
-            }
-            (top, bottom) = (top.min(y), y + 1);
-            let from_row = &mask[y * width..];
-            for (word, x) in nonzero_words(simd, from_row, left).zip((0..).step_by(WORD)) {
-                if word != 0 {
-                    left = x + word.trailing_zeros() as usize;
-                    break;
+        for rows in streams(mask.len() / width) {
+            let (lanes, mut any) = (S::u8s::LEN, [S::u8s::splat(simd, 0); STREAMS]);
+            let sources = rows.map(|y| &mask[y * width..][..width]);
+            for x in (0..width / lanes).map(|vector| vector * lanes) {
+                for (any, source) in any.iter_mut().zip(sources) {
+                    *any |= S::u8s::from_slice(simd, &source[x..x + lanes]);
                 }
             }
-            for (word, x) in nonzero_words(simd, &from_row[right..], width - right).zip((right..).step_by(WORD)) {
-                if word != 0 {
-                    right = x + WORD - word.leading_zeros() as usize;
+            for (stream, y) in rows.into_iter().enumerate() {
+                let rest = sources[stream][width / lanes * lanes..].iter().fold(0, |any, pixel| any | pixel);
+                if (any[stream] | rest).simd_eq(0).all_true() {
+                    continue;
+                }
+                (top, bottom) = (top.min(y), bottom.max(y + 1));
+                let from_row = &mask[y * width..];
+                for (word, x) in nonzero_words(simd, from_row, left).zip((0..).step_by(WORD)) {
+                    if word != 0 {
+                        left = x + word.trailing_zeros() as usize;
+                        break;
+                    }
+                }
+                for (word, x) in nonzero_words(simd, &from_row[right..], width - right).zip((right..).step_by(WORD)) {
+                    if word != 0 {
+                        right = x + WORD - word.leading_zeros() as usize;
+                    }
                 }
             }
         }

@@ -26,6 +26,16 @@ pub(crate) fn route(cpu: &Cpu, op: &MaskOp, inputs: &[Input<'_>]) -> Attempt<Vec
     })
 }
 
+/// How many places of a mask are read at once. From memory, four take 0.6 times as long as one.
+const STREAMS: usize = 4;
+
+/// Each of `rows` at least once, in groups whose rows lie far apart.
+#[inline(always)]
+fn streams(rows: usize) -> impl Iterator<Item = [usize; STREAMS]> {
+    let apart = rows.div_ceil(STREAMS);
+    (0..apart).map(move |first| std::array::from_fn(|stream| (first + stream * apart).min(rows - 1)))
+}
+
 /// Dense masks of one size, with a byte for each pixel.
 struct Stack {
     pixels: HostData,

@@ -1,4 +1,4 @@
-//! Upsamples logits to masks. Each mask is cleared, and then only its window is computed: a row of logits is stretched
+//! Upsamples logits to masks. The masks are cleared, and then only each window is computed: a row of logits is stretched
 //! to the window's columns once, and each output row compares the blend of two such rows with the threshold.
 
 use ocelli_core::backend::Attempt;
@@ -51,9 +51,10 @@ pub(super) fn upsample(
     let (logits, windows) = (logits.as_slice::<f32>()?, windows.as_slice::<i32>()?.as_chunks::<4>().0);
     let (down, across) = (Taps::along(map_height, height)?, Taps::along(map_width, width)?);
     Ok(produce(cpu, count * height * width, height * width, 1, &|start, output: &mut [bool]| {
+        // One large fill need not read the memory first, and takes a third of the time of one for each mask.
+        output.fill(false);
         let mut stretched = [Scratch::<f32>::new(width)?, Scratch::new(width)?];
         for (mask, index) in output.chunks_exact_mut(height * width).zip(start / (height * width)..) {
-            mask.fill(false);
             let [left, top, right, bottom] = windows[index].map(|edge| edge as usize);
             let columns = left..right.max(left);
             // Neighbouring rows of logits differ in parity, so each has its own place.

@@ -9,7 +9,6 @@ use super::real::{Real, all_finite};
 use super::sort::sort;
 use crate::bits::{WORD, set_bits};
 use crate::pool::Scratch;
-use crate::prefetch::prefetch_beyond;
 use crate::simd::dispatch;
 
 /// The boxes that are checked together: a few vectors of scores.
@@ -64,11 +63,10 @@ fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries
     let entry = |index: usize, score: T| Entry::new(falling_key(score.widened() as f32), index);
     let mut len = 0;
     for (first, scores) in (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)) {
-        if let Some(whole) = scores.as_array::<STRETCH>() {
-            prefetch_beyond(whole);
-            if !whole.iter().fold(false, |any, &score| any | passes(score)) {
-                continue;
-            }
+        if let (Some(threshold), Some(whole)) = (threshold, scores.as_array::<STRETCH>())
+            && whole.iter().fold(0, |any, &score| any | -i32::from(score > threshold)) == 0
+        {
+            continue;
         }
         let passing: u32 = scores.iter().map(|&score| u32::from(passes(score))).sum();
         let finite = passing > FEW && all_finite(rows.span(first, scores.len()));
