@@ -1,6 +1,5 @@
 //! What the libraries are asked to compute.
 
-use anyhow::Result;
 use ocelli::StructuringElement;
 
 use crate::boxes::Boxes;

@@ -55,7 +55,8 @@ fn typed<T: Primitive + Pod>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &W
             let output = &mut output[elements(&inside)];
             match &blender {
                 Some(blender) => blender.blend(cpu, cast_slice(pixels), lines, inside.start, cast_slice_mut(output)),
-                None => source.inside(inside.start, output),
+                None if channels == 1 => source.inside(1, inside.start, output),
+                None => source.inside(channels, inside.start, output),
             }
         }
         Ok(())
@@ -75,14 +76,15 @@ struct Source<'a, T> {
 
 impl<T: Primitive> Source<'_, T> {
     /// Fills the outputs from `first` on, all of whose neighbours exist.
-    fn inside(&self, first: usize, output: &mut [T]) {
-        let (channels, pitch) = (self.channels, self.sides[0] as usize * self.channels);
+    #[inline(always)]
+    fn inside(&self, channels: usize, first: usize, output: &mut [T]) {
+        let pitch = self.sides[0] as usize * channels;
         for (output, index) in output.chunks_exact_mut(channels).zip(first..) {
-            let ([x, y], weights) = self.locate(self.lines.map(|line| line.at(index)));
-            let corner = y as usize * pitch + x as usize * channels;
-            let [a, b, c, d] = [0, channels, pitch, pitch + channels].map(|at| &self.pixels[corner + at..][..channels]);
+            let ([x, y], weights) = self.locate([self.lines[0].at(index), self.lines[1].at(index)]);
+            let window = &self.pixels[y as usize * pitch + x as usize * channels..][..pitch + 2 * channels];
+            let (upper, lower) = (&window[..2 * channels], &window[pitch..][..2 * channels]);
             for at in 0..channels {
-                output[at] = blend([a[at], b[at], c[at], d[at]], weights);
+                output[at] = blend([upper[at], upper[channels + at], lower[at], lower[channels + at]], weights);
             }
         }
     }
@@ -90,32 +92,38 @@ impl<T: Primitive> Source<'_, T> {
     /// Fills the outputs from `first` on, wherever they lie.
     fn at_edge(&self, first: usize, output: &mut [T]) {
         let ([width, height], fill) = (self.sides, self.fill.unwrap_or(T::ZERO));
+        let position = |axis: usize, index: usize| match self.fill {
+            Some(_) => self.lines[axis].at(index),
+            None => self.lines[axis].at(index).min(in_units(self.sides[axis] - 1)).max(0),
+        };
+        // A pixel that is outside starts past the end.
+        let start = |x: i64, y: i64| match (0..width).contains(&x) & (0..height).contains(&y) {
+            true => (y * width + x) as usize * self.channels,
+            false => self.pixels.len(),
+        };
         for (output, index) in output.chunks_exact_mut(self.channels).zip(first..) {
-            let ([x, y], weights) = self.locate([0, 1].map(|axis| match self.fill {
-                Some(_) => self.lines[axis].at(index),
-                None => self.lines[axis].at(index).clamp(0, in_units(self.sides[axis] - 1)),
-            }));
-            let corners = [(x, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)].map(|(x, y)| {
-                ((0..width).contains(&x) && (0..height).contains(&y)).then(|| (y * width + x) as usize * self.channels)
-            });
+            let ([x, y], weights) = self.locate([position(0, index), position(1, index)]);
+            let [a, b, c, d] = [start(x, y), start(x + 1, y), start(x, y + 1), start(x + 1, y + 1)];
             for (at, output) in output.iter_mut().enumerate() {
-                *output = blend(corners.map(|corner| corner.map_or(fill, |corner| self.pixels[corner + at])), weights);
+                let value = |start: usize| self.pixels.get(start + at).copied().unwrap_or(fill);
+                *output = blend([value(a), value(b), value(c), value(d)], weights);
             }
         }
     }
 
     /// The pixel at or before a position, and the weights of it and its neighbours.
     #[inline(always)]
-    fn locate(&self, position: [i64; 2]) -> ([i64; 2], [f64; 4]) {
-        let (unit, pixel) = (1i64 << self.bits, position.map(|position| position >> WarpSpec::UNIT_BITS));
-        let [u, v] = position.map(|position| (position >> (WarpSpec::UNIT_BITS - self.bits)) & (unit - 1));
+    fn locate(&self, [x, y]: [i64; 2]) -> ([i64; 2], [f64; 4]) {
+        let (unit, pixel) = (1i64 << self.bits, [x >> WarpSpec::UNIT_BITS, y >> WarpSpec::UNIT_BITS]);
+        let fraction = |position: i64| (position >> (WarpSpec::UNIT_BITS - self.bits)) & (unit - 1);
+        let (u, v) = (fraction(x), fraction(y));
         let share = |steps: i64| steps as f64 * (1.0 / unit as f64);
         if T::DTYPE.is_float() {
             let (u, v) = (share(u), share(v));
             return (pixel, [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v]);
         }
         let across = (u * v) >> self.bits;
-        (pixel, [unit - u - v + across, u - across, v - across, across].map(share))
+        (pixel, [share(unit - u - v + across), share(u - across), share(v - across), share(across)])
     }
 }
 
@@ -126,5 +134,11 @@ fn blend<T: Primitive>(values: [T; 4], weights: [f64; 4]) -> T {
     if !T::DTYPE.is_float() {
         return convert((sum + (f64::from(LIFT) + 0.5)) as i32 - LIFT);
     }
-    convert(if sum.is_nan() { (0..4).filter(|&corner| weights[corner] != 0.0).map(term).sum() } else { sum })
+    convert(if sum.is_nan() { without_zeros([term(0), term(1), term(2), term(3)], weights) } else { sum })
+}
+
+/// The sum of the terms that have a weight.
+#[cold]
+fn without_zeros(terms: [f64; 4], weights: [f64; 4]) -> f64 {
+    (0..4).filter(|&corner| weights[corner] != 0.0).map(|corner| terms[corner]).sum()
 }

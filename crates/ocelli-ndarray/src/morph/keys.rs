@@ -8,7 +8,7 @@ use ocelli_core::{HostData, Result};
 
 use super::chain::Chain;
 use super::order::{Key, Order};
-use super::square::Square;
+use super::small::Small;
 use super::stream::{Kernels, Stream};
 use super::sweep::{Sweep, cover};
 use super::vector::{load, load_block, load_up_to, slides, store, store_up_to, window};
@@ -24,7 +24,7 @@ const BLOCK: usize = 16;
 pub(super) enum Pass<'a> {
     /// A stream for each piece of the footprint.
     Streams(&'a [Stream]),
-    Square(&'a Square<'a>),
+    Small(&'a Small<'a>),
 }
 
 /// Runs one pass over numbers.
@@ -44,7 +44,7 @@ pub(super) fn apply(pass: Pass<'_>, spec: &MorphSpec, input: &HostData) -> Attem
                 .iter()
                 .enumerate()
                 .try_for_each(|(piece, stream)| stream.run(&Keys { stream, order, input }, piece > 0, output)),
-            Pass::Square(square) => square.run(order, outside, input, output),
+            Pass::Small(small) => small.run(order, outside, input, output),
         }
     }
     let keyed = match input.dtype().size() {

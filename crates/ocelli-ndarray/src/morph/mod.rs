@@ -6,7 +6,7 @@
 //! ever taken.
 //!
 //! The time goes into loads and stores, and not into comparisons. So a rectangle's [`mod@column`] is taken on the way
-//! in, a [`chain`] of the last steps stays in registers, and the 3x3 [`square`] bypasses the stream.
+//! in, a [`chain`] of the last steps stays in registers, and [`small`] squares and crosses bypass the stream.
 //!
 //! A footprint that is large beside the image would make the stream keep more rows than the image has. So it is first
 //! [`split`] into smaller ones.
@@ -22,8 +22,8 @@ mod order;
 mod plan;
 mod shape;
 mod slot;
+mod small;
 mod split;
-mod square;
 mod stream;
 mod sweep;
 #[cfg(test)]
@@ -38,7 +38,7 @@ use smallvec::SmallVec;
 
 use self::keys::Pass;
 use self::shape::Images;
-use self::square::Square;
+use self::small::Small;
 use self::stream::Stream;
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
@@ -52,9 +52,9 @@ pub(crate) fn morph(cpu: &Cpu, image: Input<'_>, passes: &[MorphSpec]) -> Attemp
         let images = Images { cpu, dims: image.dims(), dtype: image.dtype, border: spec.border };
         let (factors, repeats) = split::factors(&images, &spec.footprint, run.len());
         for (index, chords) in factors.iter().enumerate() {
-            if let Some(square) = Square::new(&images, chords) {
+            if let Some(small) = Small::new(&images, chords) {
                 for _ in 0..repeats {
-                    current = keys::apply(Pass::Square(&square), spec, &current)?;
+                    current = keys::apply(Pass::Small(&small), spec, &current)?;
                 }
                 continue;
             }

@@ -161,6 +161,24 @@ fn the_centred_square_agrees_from_the_least_width_that_takes_its_own_way_to_alig
 }
 
 #[test]
+fn small_squares_and_crosses_agree_on_narrow_numbers() {
+    let mut rng = Rng::with_seed(12);
+    let case = |index: usize| {
+        let (dtype, channels) =
+            ([DType::U8, DType::I8, DType::U16, DType::F16][index % 4], [1, 1, 3, 4][rng.usize(..4)]);
+        let (radius, is_cross) = [(2, false), (3, false), (1, true), (2, true)][index / 4 % 4];
+        let width =
+            ((16 << [0, 1, 1, 2, 5][rng.usize(..5)]) / dtype.size()).div_ceil(channels) + 2 * radius + rng.usize(..3)
+                - 1;
+        let (shape, size) = ([1, 1, rng.usize(4..11), width, channels], [1, 2 * radius + 1, 2 * radius + 1]);
+        let cells = cells(size, |[_, y, x]| !is_cross || y == radius || x == radius);
+        let case = Case::random(&mut rng, dtype, shape, size, &cells);
+        Case { options: case.options.anchor([0, radius, radius]), ..case }
+    };
+    assert_all_agree(&(0..100).map(case).collect::<Vec<_>>());
+}
+
+#[test]
 fn rectangles_agree_around_the_heights_and_the_width_that_read_the_image_directly() {
     let mut rng = Rng::with_seed(6);
     let case = |height: usize| {

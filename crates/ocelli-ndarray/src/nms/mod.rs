@@ -126,8 +126,9 @@ impl<T: Real> Image<'_, T> {
     fn suppress(&self, indices: &mut [i32]) -> Result<usize> {
         let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold)?;
         let limit = ranking.len().min(self.spec.top_k);
-        if limit == 0 {
-            return Ok(0);
+        if limit < 2 {
+            indices.iter_mut().zip(ranking.best(limit)?).for_each(|(index, entry)| *index = entry.index() as i32);
+            return Ok(limit);
         }
         let mut kept = Scratch::new(indices.len().min(limit))?;
         let mut tried = indices.len();

@@ -1,14 +1,16 @@
 //! Drops the boxes that take no part, and gives each of the rest an entry that sorts by falling score.
 
 use fearless_simd::Level;
+use fearless_simd::prelude::*;
 use ocelli_core::Result;
 
 use super::boxes::Rows;
 use super::entry::Entry;
-use super::real::{Real, all_finite};
+use super::real::{LANES, Mask, Real, Vector, all_finite};
 use super::sort::sort;
 use crate::bits::{WORD, set_bits};
 use crate::pool::Scratch;
+use crate::prefetch::prefetch;
 use crate::simd::dispatch;
 
 /// The boxes that are checked together: a few vectors of scores.
@@ -28,7 +30,7 @@ pub(super) struct Ranking {
 impl Ranking {
     pub fn new<T: Real>(level: Level, rows: Rows<'_, T>, scores: &[T], threshold: Option<f64>) -> Result<Self> {
         let mut entries = Scratch::new(scores.len())?;
-        let len = dispatch!(level, _ => enter(rows, scores, threshold.map(T::rounded), &mut entries));
+        let len = dispatch!(level, simd => enter(simd, rows, scores, threshold.map(T::rounded), &mut entries));
         if size_of::<T>() > size_of::<f32>() {
             break_false_ties(level, &mut entries[..len], scores)?;
         }
@@ -58,13 +60,19 @@ impl Ranking {
 /// It goes by stretches, because mostly either all boxes of one take part or none does, and both are vector loops.
 /// Box by box, a call on detections takes 1.1 to 1.7 times as long.
 #[inline(always)]
-fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries: &mut [Entry]) -> usize {
+fn enter<S: Simd, T: Real>(
+    simd: S,
+    rows: Rows<'_, T>,
+    scores: &[T],
+    threshold: Option<T>,
+    entries: &mut [Entry],
+) -> usize {
     let passes = |score: T| threshold.map_or(score >= -T::INFINITY, |threshold| score > threshold);
     let entry = |index: usize, score: T| Entry::new(falling_key(score.widened() as f32), index);
-    let mut len = 0;
+    let (mut len, mut unchecked) = (0, usize::MAX);
     for (first, scores) in (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)) {
-        if let (Some(threshold), Some(whole)) = (threshold, scores.as_array::<STRETCH>())
-            && whole.iter().fold(0, |any, &score| any | -i32::from(score > threshold)) == 0
+        if let (Some(threshold), Some(whole)) = (threshold, scores.as_array())
+            && !any_above(simd, whole, threshold)
         {
             continue;
         }
@@ -77,9 +85,12 @@ fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries
             len += scores.len();
         } else if passing <= FEW {
             let bits = scores.iter().enumerate().fold(0, |bits, (at, &score)| bits | u64::from(passes(score)) << at);
+            // Their coordinates are checked at the end, so that the scan does not wait for them.
+            unchecked = unchecked.min(len);
             for at in set_bits(bits) {
+                prefetch(rows.span(first + at, 1), 0);
                 entries[len] = entry(first + at, scores[at]);
-                len += usize::from(all_finite(rows.span(first + at, 1)));
+                len += 1;
             }
         } else {
             for (at, &score) in scores.iter().enumerate() {
@@ -88,7 +99,21 @@ fn enter<T: Real>(rows: Rows<'_, T>, scores: &[T], threshold: Option<T>, entries
             }
         }
     }
-    len
+    let mut kept = unchecked.min(len);
+    for position in kept..len {
+        entries[kept] = entries[position];
+        kept += usize::from(all_finite(rows.span(entries[position].index(), 1)));
+    }
+    kept
+}
+
+#[inline(always)]
+fn any_above<S: Simd, T: Real>(simd: S, scores: &[T; STRETCH], threshold: T) -> bool {
+    let mut any = Mask::<S, T>::splat(simd, false);
+    for scores in scores.as_chunks::<LANES>().0 {
+        any |= Vector::<S, T>::from_slice(simd, scores).simd_gt(threshold);
+    }
+    any.any_true()
 }
 
 /// A key that rises as the score falls, and is the same for both zeros.
