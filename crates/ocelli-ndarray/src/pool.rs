@@ -155,6 +155,14 @@ impl<T: Zeroable + Copy + Send + 'static> Scratch<T> {
     pub(crate) fn new(len: usize) -> Result<Self> {
         take(len).map(Self)
     }
+
+    /// The first `len` elements, with arbitrary values. It grows if it has fewer.
+    pub(crate) fn reused(&mut self, len: usize) -> Result<&mut [T]> {
+        if self.len() < len {
+            *self = Self::new(len)?;
+        }
+        Ok(&mut self[..len])
+    }
 }
 
 /// No elements, and no memory.

@@ -24,7 +24,7 @@ fn typed<T: Real>(cpu: &Cpu, op: &BoxOp, inputs: &[Input<'_>]) -> Attempt<Vec<Ho
         }
         BoxOp::Suppress { ref spec, metric: metric @ (Metric::Iou | Metric::Ios) } => {
             let mut places = pool::take(candidates().scores.layout.len())?;
-            let kept = each_image::<T, _>(cpu, candidates(), spec, &mut places, |image, kept, places| {
+            let kept = each_image::<T, _>(cpu, candidates(), spec, &mut places, |image, kept, places, _| {
                 merge::suppress(&image, metric, kept, places)
             })?;
             Ok(vec![kept.indices, kept.counts, pool::share(places)])
@@ -36,7 +36,7 @@ fn typed<T: Real>(cpu: &Cpu, op: &BoxOp, inputs: &[Input<'_>]) -> Attempt<Vec<Ho
                 _ => return Err(Stop::UNSUPPORTED),
             };
             let mut scores = pool::zeroed::<T>(candidates().scores.layout.shape()[0] * spec.capacity)?;
-            let kept = each_image(cpu, candidates(), spec, &mut scores, |image, kept, scores| {
+            let kept = each_image(cpu, candidates(), spec, &mut scores, |image, kept, scores, _| {
                 soft::rescore(&image, metric, sigma, kept, scores)
             })?;
             Ok(vec![kept.indices, kept.counts, pool::share(scores)])

@@ -54,15 +54,21 @@ impl<'a, B: Boxes> Greedy<'a, B> {
         Self { cpu, rule: Rule::new(cpu.level(), boxes, threshold) }
     }
 
-    /// Adds the kept ones of `entries` to `kept`, best first, until it is full.
-    pub fn suppress(&self, entries: &mut [Entry], classes: Option<Classes<'_>>, kept: &mut KeptList<'_>) -> Result<()> {
+    /// Adds the kept ones of `entries` to `kept`, best first, until it is full. `candidates` is working memory.
+    pub fn suppress(
+        &self,
+        entries: &mut [Entry],
+        classes: Option<Classes<'_>>,
+        candidates: &mut Candidates<B::Real>,
+        kept: &mut KeptList<'_>,
+    ) -> Result<()> {
         // No IoU is greater than 1, rounded or not.
         if self.rule.threshold >= 1.0 {
             return self.keep_in_order(entries, kept);
         }
         match classes {
             Some(classes) => self.by_class(classes.group(entries)?, entries, kept),
-            None => self.one_class(entries, &mut Candidates::default(), kept),
+            None => self.one_class(entries, candidates, kept),
         }
     }
 
@@ -75,7 +81,6 @@ impl<'a, B: Boxes> Greedy<'a, B> {
         self.keep_in_order(&mut spare[..counts.kept], kept)
     }
 
-    /// `candidates` is working memory, here and below.
     fn one_class(
         &self,
         entries: &mut [Entry],

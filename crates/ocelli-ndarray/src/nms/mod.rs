@@ -42,6 +42,7 @@ use ocelli_core::backend::{Attempt, Kept, NmsInput, NmsSpec, Stop, match_dtype};
 use ocelli_core::{BoxFormat, HostData, Result};
 
 use self::boxes::{Rows, Table, Upright};
+use self::candidates::Candidates;
 use self::classes::Classes;
 pub(crate) use self::entry::Entry;
 use self::entry::KeptList;
@@ -67,7 +68,7 @@ const SHARES_PER_THREAD: usize = 4;
 pub(crate) fn nms(cpu: &Cpu, input: NmsInput<'_, HostData>, spec: &NmsSpec) -> Attempt<Kept<HostData>> {
     let mut no_table = vec![(); input.scores.layout.shape()[0]];
     match_dtype!(input.boxes.dtype, T in [f32, f64] => {
-        each_image::<T, _>(cpu, input, spec, &mut no_table, |image, kept, _| image.suppress(kept))
+        each_image::<T, _>(cpu, input, spec, &mut no_table, |image, kept, _, memory| image.suppress(kept, memory))
     }, _ => Err(Stop::UNSUPPORTED))
 }
 
@@ -77,7 +78,7 @@ pub(crate) fn each_image<T: Real, U: Send>(
     input: NmsInput<'_, HostData>,
     spec: &NmsSpec,
     table: &mut [U],
-    solve: impl Fn(Image<'_, T>, &mut [i32], &mut [U]) -> Result<usize> + Sync,
+    solve: impl Fn(Image<'_, T>, &mut [i32], &mut [U], &mut Memory<T>) -> Result<usize> + Sync,
 ) -> Attempt<Kept<HostData>> {
     if !matches!(spec.format, BoxFormat::Xyxy | BoxFormat::Xywh | BoxFormat::Cxcywh | BoxFormat::Rotated) {
         return Err(Stop::UNSUPPORTED);
@@ -95,17 +96,30 @@ pub(crate) fn each_image<T: Real, U: Send>(
         indices.chunks_mut(share * spec.capacity).zip(counts.chunks_mut(share)).zip(table.chunks_mut(share * width));
     jobs::run((0..).step_by(share).zip(shares), |(first, ((indices, counts), table))| {
         let outputs = indices.chunks_mut(spec.capacity).zip(counts).zip(table.chunks_mut(width));
+        let memory = &mut Memory::default();
         (first..).zip(outputs).try_for_each(|(index, ((kept, count), row))| {
             let range = index * len..(index + 1) * len;
             let classes = classes.as_ref().map(|classes| Classes::new(classes, range.clone())).transpose()?;
-            let found =
-                solve(Image { cpu, spec, rows: boxes.rows(index)?, scores: &scores[range], classes }, kept, row)?;
+            let found = solve(
+                Image { cpu, spec, rows: boxes.rows(index)?, scores: &scores[range], classes },
+                kept,
+                row,
+                memory,
+            )?;
             kept[found..].fill(-1);
             *count = found as i32;
             Ok(())
         })
     })?;
     Ok(Kept { indices: pool::share(indices), counts: pool::share(counts) })
+}
+
+/// What a thread keeps from one image to the next. For a few boxes, allocating it would take as long as deciding them.
+#[derive(Default)]
+pub(crate) struct Memory<T: Real> {
+    entries: Scratch<Entry>,
+    kept: Scratch<Entry>,
+    candidates: Candidates<T>,
 }
 
 /// One image's inputs.
@@ -123,23 +137,22 @@ impl<T: Real> Image<'_, T> {
     ///
     /// A box's fate depends only on better ones, so a small capacity is tried on the best few boxes first. For
     /// 100 of 8,400, that is over four times as fast.
-    fn suppress(&self, indices: &mut [i32]) -> Result<usize> {
-        let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold)?;
+    fn suppress(&self, indices: &mut [i32], Memory { entries, kept, candidates }: &mut Memory<T>) -> Result<usize> {
+        let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold, entries)?;
         let limit = ranking.len().min(self.spec.top_k);
-        if limit < 2 {
-            indices.iter_mut().zip(ranking.best(limit)?).for_each(|(index, entry)| *index = entry.index() as i32);
-            return Ok(limit);
+        if limit == 0 {
+            return Ok(0);
         }
-        let mut kept = Scratch::new(indices.len().min(limit))?;
+        let kept = kept.reused(indices.len().min(limit))?;
         let mut tried = indices.len();
         let found = loop {
             if tried > limit / (2 * GROWTH) {
-                break self.keep(ranking.best(limit)?, &mut kept)?;
+                break self.keep(ranking.best(limit)?, candidates, kept)?;
             }
             tried *= GROWTH;
             let mut best = Scratch::new(tried)?;
             best.copy_from_slice(ranking.best(tried)?);
-            if self.keep(&mut best, &mut kept)? == kept.len() {
+            if self.keep(&mut best, candidates, kept)? == kept.len() {
                 break kept.len();
             }
         };
@@ -148,14 +161,19 @@ impl<T: Real> Image<'_, T> {
     }
 
     /// Writes the kept ones of `entries` to the start of `memory`, as far as it goes, and returns their number.
-    fn keep(&self, entries: &mut [Entry], memory: &mut [Entry]) -> Result<usize> {
+    fn keep(&self, entries: &mut [Entry], candidates: &mut Candidates<T>, memory: &mut [Entry]) -> Result<usize> {
         let (Self { cpu, spec, rows, classes, .. }, mut kept) = (*self, KeptList::new(memory));
         if spec.format == BoxFormat::Rotated {
             let boxes = Rotated::aligned(rows, entries.iter().map(|entry| entry.index()))?;
-            Greedy::new(cpu, &boxes, spec.iou_threshold).suppress(entries, classes, &mut kept)?;
+            Greedy::new(cpu, &boxes, spec.iou_threshold).suppress(
+                entries,
+                classes,
+                &mut Candidates::default(),
+                &mut kept,
+            )?;
         } else {
             let boxes = Upright { rows, format: spec.format };
-            Greedy::new(cpu, &boxes, spec.iou_threshold).suppress(entries, classes, &mut kept)?;
+            Greedy::new(cpu, &boxes, spec.iou_threshold).suppress(entries, classes, candidates, &mut kept)?;
         }
         Ok(kept.len())
     }

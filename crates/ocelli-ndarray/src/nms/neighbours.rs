@@ -34,7 +34,8 @@ type Solve<'a> = dyn FnMut(&[Entry], &mut dyn Neighbours) -> Result<()> + 'a;
 impl<T: Real> Image<'_, T> {
     /// The entries of the boxes that take part, best first.
     pub fn ranked(&self) -> Result<Scratch<Entry>> {
-        let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold)?;
+        let memory = &mut Scratch::default();
+        let mut ranking = Ranking::new(self.cpu.level(), self.rows, self.scores, self.spec.score_threshold, memory)?;
         let mut entries = Scratch::new(ranking.len().min(self.spec.top_k))?;
         let best = ranking.best(entries.len())?;
         entries.copy_from_slice(best);

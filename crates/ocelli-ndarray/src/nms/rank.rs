@@ -19,18 +19,24 @@ const STRETCH: usize = WORD;
 const FEW: u32 = 8;
 
 /// The entries of an image's boxes.
-pub(super) struct Ranking {
+pub(super) struct Ranking<'a> {
     level: Level,
-    entries: Scratch<Entry>,
+    entries: &'a mut [Entry],
     len: usize,
     /// How many entries are in their final place.
     sorted: usize,
 }
 
-impl Ranking {
-    pub fn new<T: Real>(level: Level, rows: Rows<'_, T>, scores: &[T], threshold: Option<f64>) -> Result<Self> {
-        let mut entries = Scratch::new(scores.len())?;
-        let len = dispatch!(level, simd => enter(simd, rows, scores, threshold.map(T::rounded), &mut entries));
+impl<'a> Ranking<'a> {
+    pub fn new<T: Real>(
+        level: Level,
+        rows: Rows<'_, T>,
+        scores: &[T],
+        threshold: Option<f64>,
+        memory: &'a mut Scratch<Entry>,
+    ) -> Result<Self> {
+        let entries = memory.reused(scores.len())?;
+        let len = dispatch!(level, simd => enter(simd, rows, scores, threshold.map(T::rounded), entries));
         if size_of::<T>() > size_of::<f32>() {
             break_false_ties(level, &mut entries[..len], scores)?;
         }
@@ -100,7 +106,7 @@ fn enter<S: Simd, T: Real>(
         }
     }
     let mut kept = unchecked.min(len);
-    for position in kept..len {
+    for position in unchecked..len {
         entries[kept] = entries[position];
         kept += usize::from(all_finite(rows.span(entries[position].index(), 1)));
     }
