@@ -42,7 +42,8 @@ def detect(model: torch.nn.Module, tile: torch.Tensor, side: int) -> Detections:
 
 def collage() -> np.ndarray:
     photos = data.astronaut(), data.coffee(), data.chelsea()
-    return np.hstack([ocelli.resize(photo, (700, 700 * photo.shape[1] // photo.shape[0])) for photo in photos])
+    row = np.hstack([ocelli.resize(photo, (400, 400 * photo.shape[1] // photo.shape[0])) for photo in photos])
+    return np.vstack([row, row[:, ::-1]])
 
 
 def main() -> None:
@@ -69,8 +70,8 @@ def main() -> None:
         draw.rectangle(box, outline="white", width=2)
     for box, index in zip(merged.tolist(), kept, strict=True):
         caption = f"{model.config.id2label[int(classes[index])]} {scores[index]:.2f}"
-        draw.rectangle(box, outline="lime", width=6)
-        draw.text((box[0] + 12, box[1] + 8), caption, "lime", font_size=36, stroke_width=3, stroke_fill="black")
+        draw.rectangle(box, outline="lime", width=4)
+        draw.text((box[0] + 12, box[1] + 8), caption, "lime", font_size=24, stroke_width=3, stroke_fill="black")
     picture.save(args.output)
     print(f"{int((scores > args.score).sum())} boxes in {len(found)} tiles became {len(kept)}. Wrote {args.output}")
 
