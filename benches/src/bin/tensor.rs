@@ -6,6 +6,7 @@ use anyhow::ensure;
 use ocelli::ndarray::{Array, Array2, Axis, Dimension, Zip, arr0};
 use ocelli::prelude::*;
 use ocelli::{Primitive, TensorKind};
+use ocelli_benches::pictures::rgb;
 use ocelli_benches::race;
 
 const SIDE: usize = 1000;
@@ -54,6 +55,8 @@ fn main() -> anyhow::Result<()> {
     compare("max | contiguous", || a.max(), || arr0(na.fold(f32::MIN, |a, &b| a.max(b))))?;
     compare("max of each column | contiguous", || a.max_axis(0), || na.fold_axis(Axis(0), f32::MIN, |a, &b| a.max(b)))?;
 
+    short_last_axis(&device)?;
+
     let tiny = Tensor::from_vec(vec![1.0f32, 2.0, 3.0, 4.0], [2, 2], &device)?;
     println!("\n| call on a 2x2 tensor | ns |\n|---|--:|");
     let times = race([
@@ -65,6 +68,28 @@ fn main() -> anyhow::Result<()> {
     ]);
     for (name, time) in ["a + b", "a * 2", "sqrt", "sum", "permute"].iter().zip(times) {
         println!("| {name} | {:.0} |", time * 1e9);
+    }
+    Ok(())
+}
+
+/// The steps of a colour threshold, beside a comparison with one number.
+fn short_last_axis(device: &Device<Cpu>) -> anyhow::Result<()> {
+    let picture = rgb([1080, 1920]);
+    let picture = Tensor::<_, 3, Int>::from_data(picture.pixels, [1080, 1920, 3], device)?;
+    let colour = Tensor::from_vec(vec![150u8, 120, 100], [3], device)?;
+    let is_above = picture.greater(&colour)?;
+    let expected =
+        picture.to_vec::<u8>()?.as_chunks().0.iter().filter(|&&[r, g, b]| r > 150 && g > 120 && b > 100).count();
+    ensure!(is_above.all_axis(2)?.sum()?.item::<usize>()? == expected, "the colour threshold is wrong");
+
+    println!("\n| on 1080x1920x3 `u8` | µs | over the first |\n|---|--:|--:|");
+    let times = race([
+        &mut || drop(black_box(picture.greater(127))),
+        &mut || drop(black_box(picture.greater(&colour))),
+        &mut || drop(black_box(is_above.all_axis(2))),
+    ]);
+    for (name, time) in ["compare with a number", "compare with a `[3]` tensor", "`all_axis(2)`"].iter().zip(times) {
+        println!("| {name} | {:.0} | {:.2} |", time * 1e6, time / times[0]);
     }
     Ok(())
 }

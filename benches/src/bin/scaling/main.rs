@@ -1,5 +1,7 @@
 //! Times each operation at two sizes about ten times apart, both too large for the caches, and checks the results.
 
+mod instances;
+
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
@@ -42,7 +44,7 @@ fn main() -> Result<()> {
     let header = "| nanoseconds for each pixel or box | smaller | larger | growth |\n|---|--:|--:|--:|";
     let mut lines = vec![format!("{}.\n\n{header}", session.machine()?)];
     println!("{}", lines[0]);
-    for (name, measure) in session.select(ROWS.to_vec(), |(name, _)| name.to_string())? {
+    for (name, measure) in session.select([ROWS, instances::ROWS].concat(), |(name, _)| name.to_string())? {
         let [small, large] = measure(&session.device)?;
         let decimals = if small < 10.0 { 2 } else { 0 };
         let line = format!("| {name} | {small:.decimals$} | {large:.decimals$} | {:.2}× |", large / small);
