@@ -175,6 +175,18 @@ fn folds_take_any_axis() {
 }
 
 #[test]
+fn folds_take_the_channels_of_dense_pixels() {
+    let pixels = |a: &Any, channels: usize| -> Result<Any> {
+        let count = a.len() / channels;
+        a.reshape::<ANY_RANK>([a.len()].as_slice())?.slice(0, ..count * channels)?.reshape([count, channels].as_slice())
+    };
+    let bytes = &[DType::Bool, DType::U8, DType::I8];
+    agrees_with_the_reference(bytes, |a, _, choice| pixels(a, 3 + choice % 2)?.sum_axis(1));
+    agrees_with_the_reference(bytes, |a, _, choice| pixels(a, 3 + choice % 2)?.min_axis(1));
+    agrees_with_the_reference(bytes, |a, _, choice| Ok(pixels(a, 3 + choice % 2)?.argmax_axis(1)?.into_any()));
+}
+
+#[test]
 fn folds_take_the_whole_tensor() {
     agrees_with_the_reference(NUMBERS, |a, _, _| Ok(a.mean()?.into_any()));
     agrees_with_the_reference(NUMBERS, |a, _, _| Ok(a.argmax()?.into_any()));

@@ -176,6 +176,13 @@ impl<'a> Reduction<'a> {
                 }
             });
         };
+        if const { size_of::<F::Item>() == 1 } && self.input.layout.is_contiguous() {
+            match self.count {
+                3 => return self.fold_pixels::<F, 3>(first, states),
+                4 => return self.fold_pixels::<F, 4>(first, states),
+                _ => {}
+            }
+        }
         let view = View { layout, ..self.input };
         let (mut earlier, mut later) = (Reader::new(self.cpu, view), Reader::new(self.cpu, view));
         while !states.is_empty() {
@@ -195,6 +202,24 @@ impl<'a> Reduction<'a> {
                 );
             }
             first += len;
+        }
+    }
+
+    /// Folds the `N` channels of dense pixels. With that number known, they are pulled apart in registers.
+    fn fold_pixels<F: Fold, const N: usize>(&self, first: usize, states: &mut [F::State]) {
+        let mut reader = Reader::new(self.cpu, self.input);
+        for (states, first) in states.chunks_mut(MAX_COLUMNS).zip((first..).step_by(MAX_COLUMNS)) {
+            let pixels =
+                cast_slice::<u8, F::Item>(reader.read(first * N..(first + states.len()) * N)).as_chunks::<N>().0;
+            vectorized(
+                self.cpu,
+                #[inline(always)]
+                || {
+                    for (state, pixel) in states.iter_mut().zip(pixels) {
+                        *state = (1..N).fold(F::of(pixel[0], 0), |state, at| F::merge(state, F::of(pixel[at], at)));
+                    }
+                },
+            );
         }
     }
 }
