@@ -113,6 +113,7 @@ fn cuda_sim(command: &[OsString]) -> Result<()> {
 fn test_gpu(sh: &Shell) -> Result<()> {
     let crates = ["ocelli", "ocelli-cli", "ocelli-cubecl", "ocelli-cuda", "ocelli-spirv", "ocelli-wgpu"];
     let packages = crates.iter().flat_map(|name| ["--package", name]);
-    cmd!(sh, "cargo test --locked --all-features {packages...}").run()?;
+    // With backtraces on, a sixth of the time goes into those of errors that are handled.
+    cmd!(sh, "cargo test --locked --all-features {packages...}").env("RUST_LIB_BACKTRACE", "0").run()?;
     gpu_kit::simulate(sh)
 }
