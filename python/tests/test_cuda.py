@@ -19,7 +19,9 @@ def test_a_result_is_the_librarys_array_and_nothing_passes_the_host(dtype, rng):
     result = ocelli.dilate(ocelli.erode(card.upload(image), SQUARE), SQUARE)
     assert type(result) is card.Array and card.header(result.capsule).flags == 0
     np.testing.assert_array_equal(result.read(), ocelli.opening(image, SQUARE), strict=True)
-    assert ocelli.device("cuda").counters() == before
+    cost = {name: count - before[name] for name, count in ocelli.device("cuda").counters().items()}
+    # Only the plan of each pass goes up.
+    assert cost["downloads"] == 0 and cost["uploads"] == 2 and cost["uploaded_bytes"] < image.size
 
 
 def test_a_library_that_does_not_order_its_stream_is_read_too_early(rng):

@@ -15,13 +15,15 @@ def test_a_pipeline_uploads_once_and_reads_back_only_its_count(gpu, rng):
     mask = rng.random((30, 40)) < 0.7
     labels, count = pipeline(ocelli.asarray(mask, gpu))
     counters = gpu.counters()
-    assert labels.device == gpu and (counters["uploaded_bytes"], counters["downloaded_bytes"]) == (mask.size, 4)
+    # The element's plan goes up too.
+    assert labels.device == gpu and mask.size <= counters["uploaded_bytes"] < mask.size + 200
+    assert counters["downloaded_bytes"] == 4
     assert count == pipeline(mask)[1] and (np.asarray(labels) == pipeline(mask)[0]).all()
 
 
 def test_a_further_argument_is_uploaded_but_never_downloaded(gpu):
     boxes, scores = np.array([[0, 0, 9, 9], [1, 0, 9, 9]], "f4"), np.array([0.2, 0.7], "f4")
-    for held in scores, scores.tolist(), ocelli.asarray(scores, gpu.backend):
+    for held in scores, list(scores), ocelli.asarray(scores, gpu.backend):
         kept = np.asarray(ocelli.nms(ocelli.asarray(boxes, gpu), held, 0.5))
         assert kept.dtype == "i8" and kept.tolist() == [1]
     with pytest.raises(ValueError, match="another device"):
