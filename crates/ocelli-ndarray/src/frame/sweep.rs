@@ -101,7 +101,7 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
         let (row_len, block, per_output) =
             (width * channels, BLOCK_BYTES / size_of::<L>(), self.across.map_or(1, |it| it.1));
         let (input_size, output_size) = (self.input.dtype.size(), self.output.dtype.size());
-        let widest = (RING_BYTES / size_of::<L>() / (rows * per_output)).max(halo).max(block);
+        let widest = (RING_BYTES / BLOCK_BYTES / (rows * per_output) * block).max(halo).max(block);
         let strip = row_len.div_ceil(row_len.div_ceil(widest)).next_multiple_of(block);
         let padded_len = (strip + halo).next_multiple_of(CACHE_LINE / size_of::<L>());
         let slot_len = if self.across.is_some() { per_output * strip } else { padded_len };

@@ -75,7 +75,7 @@ fn is_right(dtypes: &[DType], operation: impl Fn(&Any, &mut Rng) -> Result<Any> 
 #[test]
 fn blurs_take_any_sigma_and_border() {
     is_right(&DTYPES, |image, rng| {
-        let sigmas: Vec<_> = (0..rng.usize(2..=3)).map(|_| [0.0, 0.4, 1.0, 2.3][rng.usize(..4)]).collect();
+        let sigmas: Vec<_> = (0..rng.usize(2..=3)).map(|_| [0.0, 0.4, 1.0, 2.3, 3.4][rng.usize(..5)]).collect();
         image.gaussian_blur(sigmas, options(rng, &BORDERS))
     });
 }

@@ -9,7 +9,7 @@ use fearless_simd::{SimdIntElement, prelude::*};
 use fearless_simd_macros::simd;
 use ocelli_core::backend::Attempt;
 use ocelli_core::limits::MAX_INDEXED;
-use ocelli_core::{HostData, Result};
+use ocelli_core::{DType, HostData, Result};
 
 use super::scan::{GRAIN, defaults};
 use crate::bits::{WORD, equal_bits, set_bits};
@@ -39,6 +39,11 @@ pub(super) fn number_ids(cpu: &Cpu, ids: Input<'_>) -> Attempt<Vec<HostData>> {
     })?;
 
     let [numbers, counts] = number(&parts, images)?;
+    // Labels that were made by counting are their own numbers.
+    let entries = parts.iter().flat_map(|part| &part.entries);
+    if ids.dtype == DType::I32 && entries.zip(&numbers).all(|(entry, &number)| entry.id == number as u64) {
+        return Ok(vec![data, counts.into()]);
+    }
     let (mut labels, mut rest) = (pool::take::<i32>(len)?, &numbers[..]);
     let own_numbers = parts.iter().map(|part| (part, rest.split_off(..part.entries.len()).expect("each has a number")));
     jobs::run(own_numbers.zip(labels.chunks_mut(share)), |((part, numbers), labels)| {

@@ -13,7 +13,9 @@ mod tests;
 pub use options::{RegionProperty, RegionTableOptions};
 pub use table::RegionTable;
 
-use self::RegionProperty::{AreaConvex, EulerNumber, Perimeter, Solidity};
+use self::RegionProperty::{
+    AreaConvex, AxisMajorLength, AxisMinorLength, Eccentricity, EulerNumber, Orientation, Perimeter, Solidity,
+};
 use self::intensity::Labelled;
 use self::moments::Moments;
 use self::strips::Strips;
@@ -115,11 +117,13 @@ impl Components<Dyn, ANY_RANK> {
 
         let [perimeter, euler, convex, solidity] =
             [Perimeter, EulerNumber, AreaConvex, Solidity].map(|property| properties.contains(&property));
+        let has_ellipse =
+            properties.iter().any(|it| matches!(it, AxisMajorLength | AxisMinorLength | Eccentricity | Orientation));
         let (mut regions, mut strips, mut chain) = (Vec::new(), Strips::default(), Vec::new());
         regions.try_reserve_exact(ids.len())?;
         for (runs, id) in runs.by_label().zip(ids.scalars()?) {
             let image = runs[0].z / depth;
-            let moments = Moments::of(runs, image * depth);
+            let moments = Moments::of(runs, image * depth, has_ellipse);
             if perimeter || euler {
                 strips.draw(runs, moments.start[2] as usize, moments.end[2] as usize)?;
             }

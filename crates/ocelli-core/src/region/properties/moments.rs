@@ -29,8 +29,8 @@ pub(super) struct Moments {
 }
 
 impl Moments {
-    /// Of one or more runs in row-major order, whose z counts from `first_z`.
-    pub(super) fn of(runs: &[Run], first_z: u32) -> Self {
+    /// Of one or more runs in row-major order, whose z counts from `first_z`. Only an ellipse needs the products.
+    pub(super) fn of(runs: &[Run], first_z: u32, with_products: bool) -> Self {
         let times = |a: u64, b: u64| u128::from(a) * u128::from(b);
         let (mut count, mut sums, mut products) = (0, [0; 3], [0; 6]);
         let (mut start, mut end) = ([u64::MAX; 3], [0; 3]);
@@ -39,11 +39,13 @@ impl Moments {
             let [z, y, left, right] = [run.z - first_z, run.y, run.left, run.end - 1].map(u64::from);
             let len = right + 1 - left;
             let [of_z, of_y, of_x] = [len * z, len * y, len * (left + right) / 2];
-            let thrice_xx = times(3 * len * left, right) + times(len * (len - 1) / 2, 2 * len - 1);
-            let terms = [times(of_z, z), times(of_z, y), times(of_x, z), times(of_y, y), times(of_x, y), thrice_xx];
+            if with_products {
+                let thrice_xx = times(3 * len * left, right) + times(len * (len - 1) / 2, 2 * len - 1);
+                let terms = [times(of_z, z), times(of_z, y), times(of_x, z), times(of_y, y), times(of_x, y), thrice_xx];
+                products = from_fn(|pair| products[pair] + terms[pair]);
+            }
             count += len;
             sums = from_fn(|axis| sums[axis] + [of_z, of_y, of_x][axis]);
-            products = from_fn(|pair| products[pair] + terms[pair]);
             start = from_fn(|axis| start[axis].min([z, y, left][axis]));
             end = from_fn(|axis| end[axis].max([z, y, right][axis] + 1));
         }

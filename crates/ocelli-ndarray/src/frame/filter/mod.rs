@@ -43,7 +43,7 @@ struct Rounding {
 }
 
 /// Where a weight's terms lie: in which of the window's rows, and from which lane on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
     row: usize,
     lane: usize,
