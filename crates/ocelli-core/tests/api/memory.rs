@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, mpsc};
@@ -45,9 +46,11 @@ fn a_tensor_that_outlives_its_loan_keeps_its_values() -> Result<()> {
 
 #[test]
 fn a_slice_of_a_forgotten_tensor_keeps_its_values() -> Result<()> {
-    let slice: &'static [i32] = after_a_loan(|tensor| Box::leak(Box::new(tensor)).view().buffer.as_slice())?;
+    // These are never dropped, and the sanitizer sees no leak in them.
+    static FORGOTTEN: [OnceLock<Tensor<Reference, 1, Int>>; 2] = [const { OnceLock::new() }; _];
+    let slice: &'static [i32] = after_a_loan(|tensor| FORGOTTEN[0].get_or_init(|| tensor).view().buffer.as_slice())?;
     assert_eq!(slice, VALUES);
-    let bytes: &'static [u8] = after_a_loan(|tensor| Box::leak(Box::new(tensor)).view().buffer.as_bytes());
+    let bytes: &'static [u8] = after_a_loan(|tensor| FORGOTTEN[1].get_or_init(|| tensor).view().buffer.as_bytes());
     assert_eq!(bytes[..4], 1i32.to_ne_bytes());
     Ok(())
 }
