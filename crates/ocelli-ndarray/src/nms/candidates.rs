@@ -27,9 +27,8 @@ impl<T: Real> Candidates<T> {
     /// Replaces the boxes by those of `entries`.
     pub fn load<B: Boxes<Real = T>>(&mut self, rule: &Rule<'_, B>, entries: &[Entry]) -> Result<()> {
         let used = entries.len().div_ceil(LANES);
-        if used > self.blocks.len() {
-            (self.blocks, self.keys) = (Scratch::new(used)?, Scratch::new(used)?);
-        }
+        self.blocks.reused(used)?;
+        self.keys.reused(used)?;
         self.used = used;
         dispatch!(rule.level, simd => self.fill(simd, rule.boxes, entries));
         self.keys[..used].as_flattened_mut()[entries.len()..].fill(DECIDED);

@@ -10,7 +10,6 @@ use super::real::{LANES, Mask, Real, Vector, all_finite};
 use super::sort::sort;
 use crate::bits::{WORD, set_bits};
 use crate::pool::Scratch;
-use crate::prefetch::prefetch;
 use crate::simd::dispatch;
 
 /// The boxes that are checked together: a few vectors of scores.
@@ -75,7 +74,7 @@ fn enter<S: Simd, T: Real>(
 ) -> usize {
     let passes = |score: T| threshold.map_or(score >= -T::INFINITY, |threshold| score > threshold);
     let entry = |index: usize, score: T| Entry::new(falling_key(score.widened() as f32), index);
-    let (mut len, mut unchecked) = (0, usize::MAX);
+    let mut len = 0;
     for (first, scores) in (0..).step_by(STRETCH).zip(scores.chunks(STRETCH)) {
         if let (Some(threshold), Some(whole)) = (threshold, scores.as_array())
             && !any_above(simd, whole, threshold)
@@ -91,12 +90,9 @@ fn enter<S: Simd, T: Real>(
             len += scores.len();
         } else if passing <= FEW {
             let bits = scores.iter().enumerate().fold(0, |bits, (at, &score)| bits | u64::from(passes(score)) << at);
-            // Their coordinates are checked at the end, so that the scan does not wait for them.
-            unchecked = unchecked.min(len);
             for at in set_bits(bits) {
-                prefetch(rows.span(first + at, 1), 0);
                 entries[len] = entry(first + at, scores[at]);
-                len += 1;
+                len += usize::from(all_finite(rows.span(first + at, 1)));
             }
         } else {
             for (at, &score) in scores.iter().enumerate() {
@@ -105,12 +101,7 @@ fn enter<S: Simd, T: Real>(
             }
         }
     }
-    let mut kept = unchecked.min(len);
-    for position in unchecked..len {
-        entries[kept] = entries[position];
-        kept += usize::from(all_finite(rows.span(entries[position].index(), 1)));
-    }
-    kept
+    len
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Weighted sums in floats, at one load and one multiply-add for each weight and vector.
+//! Weighted sums in floats, at one multiply-add and at most one load for each weight and vector.
 //!
 //! They serve integers too. Core has rounded their weights so that every partial sum is exact, and so the order of the
 //! terms and fused multiply-adds change nothing.
