@@ -12,14 +12,14 @@ use ocelli_core::{DType, HostData, Primitive};
 use super::slot::Slot;
 use super::stream::{Kernels, Stream};
 use super::sweep::{Sweep, cover};
-use super::vector::{load, load_up_to, store, window};
+use super::vector::{load, load_up_to, permutes, store, window};
 use crate::pool;
 use crate::prefetch::prefetch_run;
 use crate::simd::dispatch;
 
 const WORD: usize = u64::BITS as usize;
-/// The vectors of a block. The other half of the registers is left for the shifts.
-const BLOCK: usize = 8;
+/// The vectors of a block. The other registers are left for the shifts.
+const BLOCK: usize = 12;
 /// How far ahead to ask for a mask's bytes: packing is so quick that 2 KiB measured a quarter slower.
 const AHEAD: usize = 8192;
 
@@ -76,8 +76,13 @@ impl Cell for bool {
 fn unpack<S: Simd>(simd: S, word: u64) -> [bool; WORD] {
     let mut bytes = [0; WORD];
     for (index, bytes) in bytes.chunks_exact_mut(S::u8s::LEN).enumerate() {
-        let set = S::mask8s::from_bitmask(simd, word >> (index * S::u8s::LEN));
-        (set.to_vector().cast_unsigned() & 1).store_slice(bytes);
+        if permutes::<S>() {
+            (S::mask8s::from_bitmask(simd, word).to_vector().cast_unsigned() & 1).store_slice(bytes);
+        } else {
+            let own_byte = S::u8s::from_fn(simd, |lane| ((index * S::u8s::LEN + lane) / 8) as u8);
+            let spread = S::u64s::splat(simd, word).bitcast::<S::u8s>().swizzle_dyn_within_blocks(own_byte);
+            (spread & S::u8s::from_fn(simd, |lane| 1 << (lane % 8))).min(1).store_slice(bytes);
+        }
     }
     let mut cells = [false; WORD];
     cells.iter_mut().zip(&bytes).for_each(|(cell, byte)| *cell = byte & 1 != 0);

@@ -6,7 +6,7 @@
 //! ever taken.
 //!
 //! The time goes into loads and stores, and not into comparisons. So a rectangle's [`mod@column`] is taken on the way
-//! in, a [`chain`] of the last steps stays in registers, and [`small`] squares and crosses bypass the stream.
+//! in, a [`chain`] of the last steps stays in registers, and the commonest [`small`] elements bypass the stream.
 //!
 //! A footprint that is large beside the image would make the stream keep more rows than the image has. So it is first
 //! [`split`] into smaller ones.

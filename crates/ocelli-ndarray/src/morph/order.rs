@@ -10,9 +10,9 @@ use ocelli_core::backend::{Extremum, match_dtype};
 use ocelli_core::{DType, Primitive, Scalar};
 
 /// A signed integer.
-pub(super) trait Key: SimdIntElement + Primitive + Pod + Into<i64> {}
+pub(super) trait Key: SimdIntElement + Primitive + Pod + Ord + Into<i64> {}
 
-impl<K: SimdIntElement + Primitive + Pod + Into<i64>> Key for K {}
+impl<K: SimdIntElement + Primitive + Pod + Ord + Into<i64>> Key for K {}
 
 /// The map from a number's bits to its key: `(bits ^ (magnitude if negative) ^ flip) + nans`, wrapping.
 #[derive(Clone, Copy)]
@@ -39,11 +39,31 @@ impl<K: Key> Order<K> {
         Self { outside: order.key(outside), ..order }
     }
 
+    /// For floats, the order of their bits as integers, whose keys take a fifth of the work. It agrees with this one
+    /// among the [plain](Self::are_plain) floats and the border.
+    pub fn of_plain_floats(self, outside: K) -> Option<Self> {
+        let order = Self { magnitude: K::ZERO, nans: K::ZERO, ..self };
+        let is_number = wide(outside) & wide(self.magnitude) <= self.infinity();
+        (self.is_float() && is_number).then(|| Self { outside: order.key(outside), ..order })
+    }
+
+    /// Whether no float is a NaN or has its sign set, as in most pictures.
+    #[inline(always)]
+    pub fn are_plain(self, floats: &[K]) -> bool {
+        let (least, greatest) =
+            floats.iter().fold((K::ZERO, K::ZERO), |(least, greatest), &bits| (least.min(bits), greatest.max(bits)));
+        least == K::ZERO && wide(greatest) <= self.infinity()
+    }
+
+    #[inline(always)]
+    fn infinity(self) -> i64 {
+        wide(self.magnitude) - wide(self.nans)
+    }
+
     /// The key of one number.
     #[inline]
     pub fn key(self, bits: K) -> K {
-        let (bits, magnitude): (i64, i64) = (bits.into(), self.magnitude.into());
-        let (flip, nans): (i64, i64) = (self.flip.into(), self.nans.into());
+        let [bits, magnitude, flip, nans] = [bits, self.magnitude, self.flip, self.nans].map(wide);
         Scalar::from((bits ^ (bits >> 63 & magnitude) ^ flip).wrapping_add(nans)).cast()
     }
 
@@ -91,4 +111,9 @@ impl<K: Key> Order<K> {
     fn fold_negatives<S: Simd>(self, bits: K::Native<S>) -> K::Native<S> {
         bits ^ ((bits >> (8 * size_of::<K>() as u32 - 1)) & self.magnitude)
     }
+}
+
+#[inline(always)]
+fn wide<K: Key>(bits: K) -> i64 {
+    bits.into()
 }

@@ -1,8 +1,17 @@
-//! Small centred squares and crosses on numbers, straight from the image to the result.
+//! Small centred squares, crosses and ellipses on numbers, straight from the image to the result.
 //!
 //! With so few taps, the stream's own loads and stores would be most of the work. Here four rows are made at once in
-//! registers, for one store per vector. A square takes the minima down the columns, and slides those along the row. A
-//! cross loads its arms.
+//! registers, for one store per vector. Each of these elements is a bar of its full width, and a stem of one column:
+//!
+//! ```text
+//! # # # # #      . . # . .      . . # . .
+//! # # # # #      # # # # #      . . # . .
+//! # # # # #      # # # # #      # # # # #
+//! # # # # #      # # # # #      . . # . .
+//! # # # # #      . . # . .      . . # . .
+//! ```
+//!
+//! The minima down the bar are slid along the row, and then meet what sticks out of the stem.
 
 use std::array::from_fn;
 
@@ -13,7 +22,7 @@ use ocelli_core::{Border, DType, Result};
 
 use super::order::{Key, Order};
 use super::shape::Images;
-use super::vector::{SLIDING_BYTES, load, store, vector_bytes, window};
+use super::vector::{PERMUTING_BYTES, Slide, load, store, vector_bytes, window};
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
@@ -22,9 +31,8 @@ use crate::simd::{dispatch, dispatch_up_to_avx2};
 
 /// The rows that are made together.
 const ROWS: usize = 4;
-/// The greatest radii. Beyond them the stream is faster.
-const MAX_SQUARE: usize = 3;
-const MAX_CROSS: usize = 2;
+/// Beyond it, the stream is faster.
+const MAX_RADIUS: usize = 4;
 /// From this many vectors on, it pays to write one more so that the others are aligned.
 const ALIGNED_ROW_VECTORS: usize = 12;
 /// The bytes that pay for waking a thread: about 0.1 ms.
@@ -37,46 +45,40 @@ pub(super) struct Small<'a> {
     width: usize,
     channels: usize,
     radius: usize,
-    is_cross: bool,
+    /// How many rows of the bar lie above the centre.
+    bar: usize,
     /// Otherwise the border repeats a pixel of the same window, and so changes nothing.
     is_constant: bool,
 }
 
 impl<'a> Small<'a> {
-    /// The pass, if the footprint suits, a pixel fits a vector, and a row has a vector between the margins.
+    /// The pass, if there is a kernel for the element and the pixels, and a row has two vectors.
     pub fn new(images: &Images<'a>, chords: &[Chord]) -> Option<Self> {
         let Images { cpu, dims: [_, _, height, width, channels], dtype, border } = *images;
         let (radius, pixel, vector) = (chords.len() / 2, channels * dtype.size(), vector_bytes(cpu.level()));
-        let has_shape = |is_cross: bool| {
-            let chord = |y: isize| match is_cross && y != 0 {
-                true => Chord { z: 0, y, x: 0, width: 1 },
-                false => Chord { z: 0, y, x: -(radius as isize), width: 2 * radius + 1 },
-            };
-            chords.iter().copied().eq((-(radius as isize)..=radius as isize).map(chord))
+        let bar = chords.iter().filter(|chord| chord.width > 1).count() / 2;
+        let chord = |y: isize| match y.unsigned_abs() <= bar {
+            true => Chord { z: 0, y, x: -(radius as isize), width: 2 * radius + 1 },
+            false => Chord { z: 0, y, x: 0, width: 1 },
         };
-        // Wider numbers are costly to make keys of, and with AVX-512 the stream slides in registers too.
-        let is_narrow = dtype.size() <= 2 && vector < SLIDING_BYTES;
-        let can_slide = matches!(channels, 1 | 3) && 2 * radius * pixel <= vector;
-        let is_cross = !has_shape(false);
-        let suits = match is_cross {
-            true => radius <= MAX_CROSS && is_narrow && has_shape(true),
-            false => radius == 1 || (2..=MAX_SQUARE).contains(&radius) && is_narrow && can_slide,
+        // Wider numbers are costly to make keys of, and with AVX-512 the stream is as fast.
+        let is_narrow = dtype.size() <= 2 && vector < PERMUTING_BYTES;
+        let has_kernel = match (radius, bar) {
+            (1, 1) => matches!(channels, 1 | 3 | 4),
+            (1, 0) | (2, _) | (3, 3) | (4, 4) => is_narrow && matches!(channels, 1 | 3),
+            _ => false,
         };
+        let suits = has_kernel
+            && dtype != DType::Bool
+            && chords.iter().copied().eq((-(radius as isize)..=radius as isize).map(chord))
+            && height >= ROWS
+            && (2 * radius * pixel..=width * pixel / 2).contains(&vector);
         let is_constant = match border {
             Border::Constant => true,
             Border::Replicate | Border::Reflect | Border::Reflect101 => false,
             _ => return None,
         };
-        let fits = height >= ROWS && (pixel..=width.saturating_sub(2 * radius) * pixel).contains(&vector);
-        (suits && fits && dtype != DType::Bool).then_some(Self {
-            cpu,
-            height,
-            width,
-            channels,
-            radius,
-            is_cross,
-            is_constant,
-        })
+        suits.then_some(Self { cpu, height, width, channels, radius, bar, is_constant })
     }
 
     /// Fills `output`, whose rows the threads share in bands. `outside` is the constant border's bits.
@@ -84,10 +86,13 @@ impl<'a> Small<'a> {
         let (len, step) = (self.width * self.channels, self.channels);
         let mut constant = Scratch::new(len)?;
         constant.fill(outside);
-        let (beyond, fill) = (if self.is_constant { order.outside } else { Order::<K>::last() }, self.kernel());
+        let (level, fill) = (self.cpu.level(), self.kernel());
         let band_rows = (input.len() / len).div_ceil(self.cpu.threads(size_of_val(input), GRAIN));
         jobs::for_each_chunk(output, band_rows * len, &|start, mut band| {
             let mut row = start / len;
+            // Floats are ordered as integers until a row forbids it. AVX-512 makes keys too quickly for that to pay.
+            let mut quick = order.of_plain_floats(outside).filter(|_| vector_bytes(level) < PERMUTING_BYTES);
+            let mut checked = row.saturating_sub(self.radius) * len;
             // Stands in for the rows that the last group of a plane or a band lacks.
             let mut spare = Scratch::new((ROWS - 1) * len)?;
             while !band.is_empty() {
@@ -103,7 +108,12 @@ impl<'a> Small<'a> {
                 let group = band.split_off_mut(..count * len).expect("the rows fit");
                 let mut rows = group.chunks_exact_mut(len).chain(spare.chunks_exact_mut(len));
                 let targets = from_fn(|_| rows.next().expect("a group has a row of its own"));
-                fill(self.cpu.level(), Rows { order, beyond, step, sources, targets });
+                let unchecked = &input[checked..input.len().min((row + count + self.radius) * len)];
+                quick = quick.filter(|_| dispatch_up_to_avx2!(level, _ => order.are_plain(unchecked)));
+                checked += unchecked.len();
+                let order = quick.unwrap_or(order);
+                let beyond = if self.is_constant { order.outside } else { Order::<K>::last() };
+                fill(level, Rows { order, beyond, step, sources, targets });
                 row += count;
             }
             Ok(())
@@ -111,17 +121,20 @@ impl<'a> Small<'a> {
     }
 
     fn kernel<K: Key>(&self) -> fn(Level, Rows<'_, K>) {
-        fn narrow<K: Key, const RADIUS: usize, const CROSS: bool>(level: Level, rows: Rows<'_, K>) {
-            if const { size_of::<K>() <= 2 } {
-                dispatch_up_to_avx2!(level, simd => Group::<_, K, RADIUS, CROSS>::new(simd, rows).fill());
+        fn narrow<K: Key, const RADIUS: usize, const BAR: usize>(level: Level, rows: Rows<'_, K>) {
+            match const { size_of::<K>() <= 2 } {
+                true => dispatch_up_to_avx2!(level, simd => Group::<_, K, RADIUS, BAR>::new(simd, rows).fill()),
+                false => unreachable!("wide numbers have only the least square"),
             }
         }
-        match (self.radius, self.is_cross) {
-            (1, false) => |level, rows| dispatch!(level, simd => Group::<_, K, 1, false>::new(simd, rows).fill()),
-            (2, false) => narrow::<K, 2, false>,
-            (_, false) => narrow::<K, MAX_SQUARE, false>,
-            (1, true) => narrow::<K, 1, true>,
-            (_, true) => narrow::<K, MAX_CROSS, true>,
+        match (self.radius, self.bar) {
+            (1, 1) => |level, rows| dispatch!(level, simd => Group::<_, K, 1, 1>::new(simd, rows).fill()),
+            (1, _) => narrow::<K, 1, 0>,
+            (2, 0) => narrow::<K, 2, 0>,
+            (2, 1) => narrow::<K, 2, 1>,
+            (2, _) => narrow::<K, 2, 2>,
+            (3, _) => narrow::<K, 3, 3>,
+            _ => narrow::<K, MAX_RADIUS, MAX_RADIUS>,
         }
     }
 }
@@ -136,16 +149,16 @@ struct Rows<'a, K> {
     beyond: K,
     /// The elements of a pixel.
     step: usize,
-    sources: [&'a [K]; ROWS + 2 * MAX_SQUARE],
+    sources: [&'a [K]; ROWS + 2 * MAX_RADIUS],
     targets: [&'a mut [K]; ROWS],
 }
 
-struct Group<'a, S, K, const RADIUS: usize, const CROSS: bool> {
+struct Group<'a, S, K, const RADIUS: usize, const BAR: usize> {
     simd: S,
     rows: Rows<'a, K>,
 }
 
-impl<'a, S: Simd, K: Key, const RADIUS: usize, const CROSS: bool> Group<'a, S, K, RADIUS, CROSS> {
+impl<'a, S: Simd, K: Key, const RADIUS: usize, const BAR: usize> Group<'a, S, K, RADIUS, BAR> {
     /// With one length for all rows, the compiler checks each position once and not once per row.
     #[inline(always)]
     fn new(simd: S, mut rows: Rows<'a, K>) -> Self {
@@ -159,93 +172,79 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const CROSS: bool> Group<'a, S, K
 
     #[inline(always)]
     fn fill(mut self) {
-        let (lanes, len, step) = (K::Native::<S>::LEN, self.rows.sources[0].len(), self.rows.step);
-        // Each of these vectors is right only in its outermost pixel. The others are written again.
-        for (end, pixel) in (0..2 * RADIUS).map(|index| (index % 2, index / 2)) {
-            let at = [pixel * step, len - lanes - pixel * step][end];
-            let minima = self.by_loads(at, at - [pixel, RADIUS][end] * step, pixel + 1 + RADIUS, step);
-            self.write(at, least::<S, K>(minima, [K::Native::<S>::splat(self.simd, self.rows.beyond); ROWS]));
-        }
-
-        let margin = RADIUS * step;
-        let done = match step {
-            1 if CROSS => self.write_arms(),
-            1 => self.write_by_slides::<1>(),
-            3 if !CROSS => self.write_by_slides::<3>(),
-            _ => margin,
-        };
-        for at in (done..len - margin).step_by(lanes) {
-            self.write_by_loads(at.min(len - margin - lanes), step);
+        match self.rows.step {
+            1 => self.fill_pixels_of::<1>(),
+            3 => self.fill_pixels_of::<3>(),
+            _ if const { RADIUS == 1 && BAR == 1 } => self.fill_pixels_of::<4>(),
+            _ => unreachable!("only the least square has a kernel for four channels"),
         }
     }
 
-    /// Goes on from the margin while whole vectors can be read, and returns how far it got. A pixel has `STEP` elements.
     #[inline(always)]
-    fn write_by_slides<const STEP: usize>(&mut self) -> usize {
+    fn fill_pixels_of<const STEP: usize>(&mut self) {
         let (lanes, len, margin) = (K::Native::<S>::LEN, self.rows.sources[0].len(), RADIUS * STEP);
-        if 2 * margin > lanes || len < 2 * lanes {
-            return margin;
-        }
-        let mut start = 0;
-        if len >= ALIGNED_ROW_VECTORS * lanes {
-            self.write_by_loads(margin, STEP);
-            start = self.rows.targets[0][margin..].as_ptr().addr().wrapping_neg() / size_of::<K>() % lanes;
-        }
+        assert!(2 * margin <= lanes && 2 * lanes <= len);
+        self.write_ends::<STEP>();
+        let misalignment = self.rows.targets[0][margin..].as_ptr().addr().wrapping_neg() / size_of::<K>() % lanes;
+        let mut start = if len >= ALIGNED_ROW_VECTORS * lanes { misalignment } else { lanes };
         let mut left = self.down(start);
         while start + 2 * lanes <= len {
-            let (next, mut minima) = (self.down(start + lanes), left);
-            macro_rules! slide_by {
-                ($($shift:literal)+) => {$(
-                    if const { $shift % STEP == 0 && $shift <= 2 * RADIUS * STEP } {
-                        for row in 0..ROWS {
-                            minima[row] = minima[row].min(left[row].slide::<$shift>(next[row]));
-                        }
-                    }
-                )+};
+            let right = self.down(start + lanes);
+            self.write(start + margin, Self::across::<STEP>(left, right));
+            (left, start) = (right, start + lanes);
+        }
+    }
+
+    /// Writes a vector and the margin at each end of the rows.
+    #[inline(always)]
+    fn write_ends<const STEP: usize>(&mut self) {
+        let (lanes, len, margin) = (K::Native::<S>::LEN, self.rows.sources[0].len(), RADIUS * STEP);
+        let beyond = [K::Native::<S>::splat(self.simd, self.rows.beyond); ROWS];
+        let slide = Slide::new(self.simd, lanes - margin);
+        for (is_last, at) in [(false, 0), (true, len - 2 * lanes)] {
+            let (left, right) = (self.down(at), self.down(at + lanes));
+            let inner = Self::across::<STEP>(left, right);
+            let (left, right) = if is_last { (right, beyond) } else { (beyond, left) };
+            let outer = Self::across::<STEP>(left, right);
+            let (mut end, next) = if is_last { (inner, outer) } else { (outer, inner) };
+            for row in 0..ROWS {
+                end[row] = slide.of(end[row], next[row]);
             }
-            slide_by!(1 2 3 4 5 6 9 12 15 18);
-            self.write(start + margin, minima);
-            (left, start) = (next, start + lanes);
+            self.write(at + margin, inner);
+            self.write(if is_last { len - lanes } else { 0 }, end);
         }
-        start + margin
     }
 
-    /// The same for a cross on one channel, where the compiler can then drop the checks of its loads.
+    /// The minima across the bar, given those down it for two successive vectors. They belong a margin into the first.
     #[inline(always)]
-    fn write_arms(&mut self) -> usize {
-        let (lanes, len, mut start) = (K::Native::<S>::LEN, self.rows.sources[0].len(), 0);
-        while start + lanes + 2 * RADIUS <= len {
-            self.write_by_loads(start + RADIUS, 1);
-            start += lanes;
+    fn across<const STEP: usize>(left: Minima<S, K>, right: Minima<S, K>) -> Minima<S, K> {
+        let mut minima = left;
+        macro_rules! slide_by {
+            ($($shift:literal)+) => {$(
+                if const { $shift % STEP == 0 && $shift <= 2 * RADIUS * STEP } {
+                    for row in 0..ROWS {
+                        minima[row] = minima[row].min(left[row].slide::<$shift>(right[row]));
+                    }
+                }
+            )+};
         }
-        start + RADIUS
-    }
-
-    #[inline(always)]
-    fn write_by_loads(&mut self, at: usize, step: usize) {
-        self.write(at, self.by_loads(at, at - RADIUS * step, 2 * RADIUS + 1, step));
-    }
-
-    /// The minima for the vector at `at`, over `count` columns of the element from the vector at `first` on.
-    #[inline(always)]
-    fn by_loads(&self, at: usize, first: usize, count: usize, step: usize) -> Minima<S, K> {
-        let mut minima =
-            if CROSS { self.down(at) } else { [K::Native::<S>::splat(self.simd, Order::<K>::last()); ROWS] };
-        for column in (0..count).map(|column| first + column * step) {
-            minima = least::<S, K>(minima, if CROSS { self.keys(RADIUS, column) } else { self.down(column) });
-        }
+        slide_by!(1 2 3 4 5 6 7 8 9 12 15 18 21 24);
         minima
     }
 
-    /// The minima down the element's height, for the vector at `at`.
+    /// The minima down the bar, for the vector at `at`.
     #[inline(always)]
     fn down(&self, at: usize) -> Minima<S, K> {
-        let ([a, b, c], [x, y, z]) = (self.keys(0, at), self.keys(2 * RADIUS + 1, at));
+        let top = RADIUS - BAR;
+        if BAR == 0 {
+            return self.keys(top, at);
+        }
+        let ([a, b, c], [x, y, z]) = (self.keys(top, at), self.keys(top + 2 * BAR + 1, at));
         let (mut upper, mut lower) = (b.min(c), x.min(y));
-        if RADIUS > 1 {
-            let [mut shared] = self.keys(3, at);
-            for row in 4..=2 * RADIUS {
-                shared = shared.min(self.keys::<1>(row, at)[0]);
+        if BAR > 1 {
+            let [mut shared] = self.keys(top + 3, at);
+            for row in 4..=2 * BAR {
+                shared = shared.min(self.keys::<1>(top + row, at)[0]);
             }
             (upper, lower) = (upper.min(shared), lower.min(shared));
         }
@@ -262,9 +261,14 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const CROSS: bool> Group<'a, S, K
         self.rows.order.encode::<S, _>(vectors)
     }
 
-    /// Stores a vector in each row, and asks for as much of the next group's rows, in the order in which they lie.
+    /// Adds the stem to the bar's minima, and stores them. It also asks for as much of the next group's rows, in the order
+    /// in which they lie.
     #[inline(always)]
-    fn write(&mut self, at: usize, minima: Minima<S, K>) {
+    fn write(&mut self, at: usize, mut minima: Minima<S, K>) {
+        for distance in BAR + 1..=RADIUS {
+            let stem = least::<S, K>(self.keys(RADIUS - distance, at), self.keys(RADIUS + distance, at));
+            minima = least::<S, K>(minima, stem);
+        }
         let Rows { order, sources, targets, .. } = &mut self.rows;
         let (lanes, ahead) = (K::Native::<S>::LEN, sources[0].len() + ROWS * at);
         prefetch_run(sources[ROWS + 2 * RADIUS - 1], ahead, ROWS * lanes);

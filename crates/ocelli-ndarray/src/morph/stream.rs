@@ -25,8 +25,8 @@ use crate::jobs;
 use crate::pool::Scratch;
 use crate::prefetch::CACHE_LINE;
 
-/// The size of a group of rows: long enough to hide the start of a step. Half measured slower, twice alike.
-const GROUP_BYTES: usize = 4096;
+/// The size of a group of rows: long enough to hide the start of a step. Half measured up to a tenth slower.
+const GROUP_BYTES: usize = 8192;
 /// What reading and writing a byte of the image costs, in taps: about a plain copy from the last cache.
 const TRANSFER_TAPS: usize = 6;
 /// The bytes times taps that pay for waking a thread: about 0.15 ms.

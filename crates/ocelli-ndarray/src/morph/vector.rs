@@ -13,13 +13,20 @@ pub(super) fn vector_bytes(level: Level) -> usize {
     dispatch!(level, simd => bytes(simd))
 }
 
-/// The size of the vectors that have a [`Slide`] which is cheaper than a load: those of AVX-512.
-pub(super) const SLIDING_BYTES: usize = 64;
+/// The size of the least vectors that were seen to gain by sliding in registers: those of AVX2.
+pub(super) const SLIDING_BYTES: usize = 32;
+/// The size of the vectors whose [`Slide`] is one instruction: those of AVX-512.
+pub(super) const PERMUTING_BYTES: usize = 64;
 
 /// Whether to slide vectors. It is a constant, so such loops are not compiled for the other instruction sets.
 #[inline(always)]
 pub(super) fn slides<S: Simd>() -> bool {
-    S::u8s::LEN == SLIDING_BYTES
+    S::u8s::LEN >= SLIDING_BYTES
+}
+
+#[inline(always)]
+pub(super) fn permutes<S: Simd>() -> bool {
+    S::u8s::LEN == PERMUTING_BYTES
 }
 
 /// Takes a vector out of two successive ones.
