@@ -19,9 +19,31 @@ pub(super) fn singletons(nodes: usize) -> Result<Scratch<u32>> {
     Ok(parents)
 }
 
-/// Merges the sets of `a` and `b`. No node's parent is ever greater than the node.
+/// A node's grandparent, which is mostly its root.
 #[inline(always)]
-pub(super) fn unite(parents: &mut [u32], mut a: u32, mut b: u32) {
+pub(super) fn ancestor(parents: &[u32], node: u32) -> u32 {
+    parents[parents[node as usize] as usize]
+}
+
+/// Merges the sets of `a` and `b`. No node's parent is ever greater than the node.
+///
+/// Most unions end at the first step from the two ancestors, so its branches are easier to foresee than the loop's.
+#[inline(always)]
+pub(super) fn unite(parents: &mut [u32], a: u32, b: u32) {
+    let (a, b) = (ancestor(parents, a), ancestor(parents, b));
+    if a != b {
+        let (low, high) = (a.min(b), a.max(b));
+        let above = parents[high as usize];
+        parents[high as usize] = above.min(low);
+        if above != high {
+            splice(parents, above, low);
+        }
+    }
+}
+
+/// The same from any two members, without that first step.
+#[inline(always)]
+pub(super) fn splice(parents: &mut [u32], mut a: u32, mut b: u32) {
     loop {
         let (parent_a, parent_b) = (parents[a as usize], parents[b as usize]);
         if parent_a == parent_b {

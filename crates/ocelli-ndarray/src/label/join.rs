@@ -18,6 +18,7 @@
 //!
 //! **Cost.** Linear in the words, and about one union for each run.
 
+use std::mem::take;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -26,14 +27,16 @@ use ocelli_core::Result;
 
 use super::block::Block;
 use super::contacts::{Contacts, EARLIER_LEFT, Finder, Pair, STRAIGHT, Shift, Side, THIS_LEFT, marked_words};
-use super::forest::{singletons, unite};
-use super::runs::{CHUNK, Numbering, Runs};
-use crate::bits::{equal_bits, set_bits};
+use super::forest::{ancestor, singletons, splice, unite};
+use super::runs::{CHUNK, Chunk, Numbering, Runs};
+use crate::bits::{WORD, equal_bits, set_bits};
 use crate::pool::Scratch;
 
 /// The words of a band, whose tables stay in the L2 cache from one side to the next. Without bands, a volume of 400³
 /// takes a quarter longer.
 const BAND_WORDS: usize = 16 * CHUNK;
+/// The most pairs of runs that wait to be united.
+const SIFTED: usize = 4 * WORD;
 
 /// The union-find of the runs, where neighbours differ on at most `max_steps` axes.
 #[simd]
@@ -72,7 +75,7 @@ pub(super) fn join<S: Simd>(simd: S, runs: &Runs, block: Block<'_>, max_steps: u
 /// Unites the runs in `words`, which are whole rows, with those on the finder's side.
 #[simd]
 fn join_side<S: Simd>(simd: S, finder: &Finder<'_>, words: Range<usize>, parents: &mut [u32]) {
-    let mut contacts = Contacts::new();
+    let (mut contacts, mut pairs) = (Contacts::new(), [[0; 2]; _]);
     for first in words.clone().step_by(CHUNK) {
         let wanted = u64::MAX >> (first + CHUNK).saturating_sub(words.end);
         finder.find(simd, first, wanted, &mut contacts);
@@ -86,6 +89,8 @@ fn join_side<S: Simd>(simd: S, finder: &Finder<'_>, words: Range<usize>, parents
             for at in set_bits(marked & !numbers.repeated(simd, marked)) {
                 attach(parents, contacts.straight[at % CHUNK], numbers.word(at));
             }
+        } else if finder.has_diagonals {
+            unite_sifted(parents, marked, &contacts.straight, &numbers, &mut pairs);
         } else {
             for at in set_bits(marked) {
                 unite_each(parents, contacts.straight[at % CHUNK], STRAIGHT, numbers.word(at));
@@ -136,6 +141,27 @@ fn unite_each(parents: &mut [u32], mut marks: u64, shift: Shift, Pair { this, ea
     }
 }
 
+/// As [`unite_each`] on each of `words`, where most marks name runs that are already one set.
+///
+/// Which they are cannot be foreseen, so they are sifted out without a branch. Noise with 26 neighbours otherwise takes
+/// 1.35 times as long.
+#[inline(always)]
+fn unite_sifted(parents: &mut [u32], words: u64, marks: &Chunk, numbers: &Numbers<'_>, pairs: &mut [[u32; 2]; SIFTED]) {
+    let mut len = 0;
+    for at in set_bits(words) {
+        let (mut marks, Pair { this, earlier }) = (marks[at % CHUNK], numbers.word(at));
+        while marks != 0 {
+            let (a, b) = (ancestor(parents, this.run_at(marks)), ancestor(parents, earlier.run_at(marks)));
+            pairs[len % SIFTED] = [a, b];
+            len += usize::from(a != b);
+            marks &= marks - 1;
+        }
+        if len + WORD >= SIFTED || words >> at == 1 {
+            pairs[..take(&mut len)].iter().for_each(|&[a, b]| splice(parents, a, b));
+        }
+    }
+}
+
 /// As [`unite_each`], for the straight marks with the row above.
 ///
 /// Until its first mark a run is a set of its own, so it can take an ancestor of the run above as its parent, without a
@@ -145,8 +171,7 @@ fn attach(parents: &mut [u32], marks: u64, numbering @ Pair { this, earlier }: P
     let mut firsts = first_of_each_run(this.starts, marks);
     let others = marks & !firsts;
     while firsts != 0 {
-        let parent = parents[earlier.run_at(firsts) as usize];
-        parents[this.run_at(firsts) as usize] = parents[parent as usize];
+        parents[this.run_at(firsts) as usize] = ancestor(parents, earlier.run_at(firsts));
         firsts &= firsts - 1;
     }
     unite_each(parents, others, STRAIGHT, numbering);

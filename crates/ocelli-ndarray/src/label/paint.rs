@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{mask32x16, prelude::*, u8x32, u32x4, u32x8, u32x16};
+use fearless_simd::{i32x8, mask32x16, prelude::*, u8x32, u32x4, u32x8, u32x16};
 use fearless_simd_macros::simd;
 
 use super::forest::SPARE;
@@ -16,8 +16,8 @@ use crate::region::Region;
 
 /// The elements of one shuffle.
 const GROUP: usize = 8;
-/// The words that are sorted at once into plain ones, of one label, and mixed ones: 4 KiB of labels.
-const PIECE: usize = 16;
+/// The words that are sorted at once into plain ones, of one label, and mixed ones: 8 KiB of labels.
+const PIECE: usize = 32;
 
 /// The bytes of a vector of labels.
 #[derive(Clone, Copy)]
@@ -36,15 +36,14 @@ static SHUFFLES: [Lanes; 1 << GROUP] = {
     table
 };
 
-/// For each pattern of a mask's group: its shuffle, and all ones in the filled elements.
-static PATTERNS: [[Lanes; 2]; 1 << GROUP] = {
-    let mut table = [[Lanes([0; _]); 2]; _];
+/// For each pattern of a mask's group: its shuffle, with the top bit set in the empty elements.
+static MASK_SHUFFLES: [Lanes; 1 << GROUP] = {
+    let mut table = [Lanes([0x80; _]); _];
     let mut index = 0;
-    while index < size_of_val(&SHUFFLES) {
+    while index < size_of_val(&table) {
         let (filled, byte) = (index / size_of::<Lanes>(), index % size_of::<Lanes>());
         if filled >> (byte / 4) & 1 == 1 {
-            table[filled][0].0[byte] = SHUFFLES[filled & !(filled >> 1)].0[byte];
-            table[filled][1].0[byte] = u8::MAX;
+            table[filled].0[byte] = SHUFFLES[filled & !(filled >> 1)].0[byte];
         }
         index += 1;
     }
@@ -107,9 +106,11 @@ fn paint_piece<S: Simd, const MASK: bool>(
     let words = output.as_chunks_mut::<WORD>().0;
     let inside = (1 << words.len()) - 1;
     let mixed = mixed_words::<S, MASK>(simd, &filled[..PIECE], &starts[..PIECE]) & inside;
+    // With few plain words, it is faster to write all in order.
+    let mixed = if mixed.count_ones() as usize * 4 >= words.len() * 3 { inside } else { mixed };
     let (filled, starts, runs_before) = (&filled[..words.len()], &starts[..words.len()], &runs_before[..words.len()]);
     // Each word asks for one of the next piece, in the order in which those lie.
-    let mut ahead = PIECE * WORD * 3 / 2;
+    let mut ahead = PIECE * WORD * 5 / 4;
     for at in set_bits(!mixed & inside) {
         prefetch_run(words.as_flattened(), ahead, WORD);
         ahead += WORD;
@@ -191,17 +192,33 @@ impl<'a> Word<'a> {
     fn group<S: Simd, const MASK: bool>(&self, simd: S, group: usize) -> u32x8<S> {
         let bit = group * GROUP;
         let labels = &self.labels[(self.lasts << 1 << (WORD - 1 - bit)).count_ones() as usize..];
-        let [shuffle, filled] = &PATTERNS[usize::from((self.filled >> bit) as u8)];
-        let values = if MASK {
-            // A mask has gaps between its runs, so four labels are enough, and a shuffle within 128 bits.
-            let four = u32x4::from_slice(simd, &labels[..4]);
-            u32x8::block_splat(four).swizzle_dyn_within_blocks(u8x32::load_array_ref(simd, &shuffle.0))
-        } else {
-            let shuffle = &SHUFFLES[usize::from((self.lasts >> bit) as u8)];
-            u32x8::from_slice(simd, &labels[..GROUP]).swizzle_dyn(u8x32::load_array_ref(simd, &shuffle.0))
-        };
-        values & u8x32::load_array_ref(simd, &filled.0).bitcast::<u32x8<S>>()
+        let own = u8x32::load_array_ref(simd, &MASK_SHUFFLES[usize::from((self.filled >> bit) as u8)].0);
+        if MASK {
+            // A mask has gaps between its runs, so four labels are enough.
+            return pick(u32x4::from_slice(simd, &labels[..4]), own);
+        }
+        let shuffle = u8x32::load_array_ref(simd, &SHUFFLES[usize::from((self.lasts >> bit) as u8)].0);
+        let is_filled = own.bitcast::<i32x8<S>>().simd_ge(0);
+        u32x8::from_slice(simd, &labels[..GROUP]).swizzle_dyn(shuffle) & is_filled.to_vector().cast_unsigned()
     }
+}
+
+/// The bytes of `labels` that `shuffle` names, and zero where its top bit is set.
+#[inline(always)]
+fn pick<S: Simd>(labels: u32x4<S>, shuffle: u8x32<S>) -> u32x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = labels.simd.level().as_avx2() {
+        use std::arch::x86_64::{__m256i, _mm256_shuffle_epi8};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn shuffled(avx2: Avx2, bytes: __m256i, shuffle: __m256i) -> __m256i {
+                _mm256_shuffle_epi8(bytes, shuffle)
+            }
+        );
+        return shuffled(avx2, u32x8::block_splat(labels).into(), shuffle.into()).simd_into(labels.simd);
+    }
+    let (low, high) = shuffle.split();
+    labels.swizzle_dyn_precise(low).combine(labels.swizzle_dyn_precise(high))
 }
 
 /// Adds the runs of `rows` to the region of their label, `regions[label - 1]`.

@@ -46,14 +46,21 @@ impl From<&StatsSpec> for Wanted {
     }
 }
 
-/// The statistics of one label, laid out so that adding to them is one vector sum and one vector maximum.
+/// The statistics of one label, in one cache line.
 #[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(crate) struct Region {
-    /// The sums of x, y and z, and the area.
-    sums: [u64; 4],
-    /// The complements of the least x, y and z, the greatest x, y and z, and padding. So the empty region is all zero.
-    extremes: [u32; 8],
+    axes: [Along; 3],
+    area: u64,
+}
+
+/// What is known of a region's coordinates along one axis. The empty region is all zero.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Along {
+    sum: u64,
+    not_least: u32,
+    greatest: u32,
 }
 
 impl Region {
@@ -61,19 +68,25 @@ impl Region {
     #[inline(always)]
     pub(crate) fn add(&mut self, left: u32, right: u32, y: u32, z: u32) {
         let area = u64::from(right - left + 1);
-        let sums = [area * (u64::from(left) + u64::from(right)) / 2, area * u64::from(y), area * u64::from(z), area];
-        self.merge(&Self { sums, extremes: [!left, !y, !z, right, y, z, 0, 0] });
+        let x = Along { sum: area * (u64::from(left) + u64::from(right)) / 2, not_least: !left, greatest: right };
+        let [y, z] = [y, z].map(|at| Along { sum: area * u64::from(at), not_least: !at, greatest: at });
+        self.merge(&Self { axes: [x, y, z], area });
     }
 
     #[inline(always)]
     pub(crate) fn merge(&mut self, other: &Self) {
-        self.sums = std::array::from_fn(|index| self.sums[index] + other.sums[index]);
-        self.extremes = std::array::from_fn(|index| self.extremes[index].max(other.extremes[index]));
+        self.area += other.area;
+        for (own, other) in self.axes.iter_mut().zip(&other.axes) {
+            own.sum += other.sum;
+            own.not_least = own.not_least.max(other.not_least);
+            own.greatest = own.greatest.max(other.greatest);
+        }
     }
 
     fn bounds(&self) -> [i32; 6] {
-        let [left, top, front, right, bottom, back, ..] = self.extremes;
-        if self.sums[3] == 0 { [0; 6] } else { [!left, !top, !front, right, bottom, back].map(u32::cast_signed) }
+        let [x, y, z] = self.axes;
+        let bounds = [!x.not_least, !y.not_least, !z.not_least, x.greatest, y.greatest, z.greatest];
+        if self.area == 0 { [0; 6] } else { bounds.map(u32::cast_signed) }
     }
 }
 
@@ -85,10 +98,10 @@ pub(crate) fn columns<'a>(
     wanted: impl Into<Wanted>,
 ) -> Result<StatsColumns<HostData>> {
     let wanted: Wanted = wanted.into();
-    let sums = |region: &Region| [0, 1, 2].map(|axis| region.sums[axis] as i64);
+    let sums = |region: &Region| region.axes.map(|axis| axis.sum as i64);
     Ok(StatsColumns {
         capacity,
-        area: column(regions.clone(), [images, capacity], |region| [region.sums[3] as i32])?,
+        area: column(regions.clone(), [images, capacity], |region| [region.area as i32])?,
         bounds: wanted.bounds.then(|| column(regions.clone(), [images, capacity], Region::bounds)).transpose()?,
         sums: wanted.sums.then(|| column(regions.clone(), [images, capacity], sums)).transpose()?,
     })
