@@ -101,6 +101,7 @@ impl<'a, T: Primitive + Pod> Strided<'a, T> {
                 0 => row.fill(self.values[at as usize]),
                 1 => row.copy_from_slice(&self.values[at as usize..][..row.len()]),
                 _ if groups.len == 1 && self.shuffle.is_some() => self.pack(at, groups, row),
+                2.. => every_nth(&self.values[at as usize..], stride as usize, row),
                 _ => {
                     row.iter_mut().zip(0..).for_each(|(element, x)| *element = self.values[(at + x * stride) as usize])
                 }
@@ -146,4 +147,15 @@ impl<'a, T: Primitive + Pod> Strided<'a, T> {
             }
         }
     }
+}
+
+/// Copies elements that lie `stride` apart, such as a column of a table, several for each check of the bounds.
+fn every_nth<T: Copy>(mut values: &[T], stride: usize, output: &mut [T]) {
+    let (groups, _) = output.as_chunks_mut::<TILE>();
+    let whole = groups.len().min(values.len() / (TILE * stride));
+    for group in &mut groups[..whole] {
+        let (near, far) = values.split_at(TILE * stride);
+        (*group, values) = (std::array::from_fn(|index| near[index * stride]), far);
+    }
+    output[whole * TILE..].iter_mut().zip(values.iter().step_by(stride)).for_each(|(to, &value)| *to = value);
 }
