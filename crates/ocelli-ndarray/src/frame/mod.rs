@@ -1,10 +1,8 @@
 //! The kernels for pictures.
 
-mod blend;
 mod filter;
 mod grey;
 mod letterbox;
-mod line;
 mod median;
 mod sweep;
 #[cfg(test)]

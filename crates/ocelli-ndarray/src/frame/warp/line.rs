@@ -19,17 +19,24 @@ impl Line {
         self.start.wrapping_add(self.step.wrapping_mul(index as i64))
     }
 
-    /// Those of `outputs` whose positions, rounded down, are among `pixels`.
-    pub fn within(self, pixels: Range<i64>, outputs: Range<usize>) -> Range<usize> {
+    /// The same line from the output at `index` on.
+    pub fn from(self, index: usize) -> Self {
+        Self { start: self.at(index), ..self }
+    }
+
+    /// Those of the first `len` outputs whose positions, rounded down, are among `pixels`.
+    pub fn within(self, pixels: Range<i64>, len: usize) -> Range<usize> {
         let [low, high] = [pixels.start, pixels.end].map(|pixel| in_units(pixel) - self.start);
+        if (low..high).contains(&0) && (low..high).contains(&(self.at(len - 1) - self.start)) {
+            return 0..len;
+        }
         let [first, end] = match self.step {
-            0 if (low..high).contains(&0) => return outputs,
             0 => [0; 2],
             1.. => [low, high].map(|distance| (distance - 1).div_euclid(self.step) + 1),
             _ => [high, low].map(|distance| (-distance).div_euclid(-self.step) + 1),
         };
-        let first = first.clamp(outputs.start as i64, outputs.end as i64);
-        first as usize..end.clamp(first, outputs.end as i64) as usize
+        let first = first.clamp(0, len as i64);
+        first as usize..end.clamp(first, len as i64) as usize
     }
 }
 

@@ -1,0 +1,107 @@
+//! Bilinear warps, a row at a time.
+//!
+//! An output row is a straight [`line`] through the input, so divisions cut it into stretches that lie inside, at the
+//! edge or outside. A replicated border is inside too, on a line that runs along the edge. So only the few pixels at the
+//! edge of a constant border ask where their neighbours are.
+//!
+//! [`scalar`] blends any pixel. Vectors take the inside of pictures of [`bytes`], and of [`floats`] with one channel.
+
+mod bytes;
+mod floats;
+mod line;
+mod scalar;
+mod taps;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use ocelli_core::backend::{Attempt, Stop, WarpSpec, match_dtype};
+use ocelli_core::{DType, HostData, Primitive, Result};
+
+use self::line::{Line, in_units};
+use self::scalar::Source;
+use crate::cpu::{Cpu, Input};
+use crate::dense::{dense, produce};
+
+/// What a blend costs, in copied elements.
+const BLEND: usize = 8;
+
+pub(super) fn warp(cpu: &Cpu, image: Input<'_>, spec: &WarpSpec) -> Attempt<HostData> {
+    let pixels = dense(cpu, image)?;
+    match_dtype!(image.dtype, T in [u8, i8, u16, i16, f32, f64] => {
+        Ok(typed::<T>(cpu, pixels.as_slice()?, image.dims(), spec)?)
+    }, _ => Err(Stop::UNSUPPORTED))
+}
+
+fn typed<T: Primitive + Pod>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &WarpSpec) -> Result<HostData> {
+    let ([sources, images, rows, columns, channels], [height, width]) = (dims, spec.size);
+    let (row_len, plane_len, sides) = (width * channels, rows * columns * channels, [columns as i64, rows as i64]);
+    let (shape, fill) = ([rows, columns, channels], spec.fill.map(|fill| fill.cast::<T>()));
+    produce(cpu, spec.maps.len() * images * height * row_len, row_len, BLEND, &|start, output: &mut [T]| {
+        let mut bytes = (T::DTYPE == DType::U8).then(|| bytes::Blender::new(shape, spec.bits)).flatten();
+        let mut floats = (T::DTYPE == DType::F32).then(|| floats::Blender::new(shape, spec.bits)).flatten();
+        for (output, row) in output.chunks_exact_mut(row_len).zip(start / row_len..) {
+            let (plane, y) = (row / height, (row % height) as i64);
+            let lines = spec.maps[plane / images].map(|[step, down, shift]| Line { start: down * y + shift, step });
+            let pixels = &pixels[plane % (sources * images) * plane_len..][..plane_len];
+            let source = Source { pixels, sides, channels, fill, bits: spec.bits };
+            for_each_stretch(lines, sides, fill.is_some(), width, &mut |outputs, place| {
+                let output = &mut output[outputs.start * channels..outputs.end * channels];
+                match (place, &mut bytes, &mut floats) {
+                    (Place::Outside, ..) => output.fill(fill.unwrap_or(T::ZERO)),
+                    (Place::Edge(lines), ..) => source.at_edge(lines, output),
+                    (Place::Inside(lines), Some(bytes), _) => {
+                        bytes.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output));
+                    }
+                    (Place::Inside(lines), _, floats) => {
+                        let blend = |floats: &mut floats::Blender| {
+                            floats.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output))
+                        };
+                        if !floats.as_mut().is_some_and(blend) {
+                            source.inside(lines, output);
+                        }
+                    }
+                }
+            });
+        }
+        Ok(())
+    })
+}
+
+/// Where some outputs lie, with the lines that they take along x and y.
+enum Place {
+    /// On the centres of the outermost pixels or between them, in an image of at least 2x2.
+    Inside([Line; 2]),
+    Edge([Line; 2]),
+    /// They see only the constant.
+    Outside,
+}
+
+/// Cuts a row of `width` outputs into stretches, none of them empty.
+fn for_each_stretch(
+    lines: [Line; 2],
+    sides: [i64; 2],
+    is_constant: bool,
+    width: usize,
+    visit: &mut dyn FnMut(Range<usize>, Place),
+) {
+    let within = |first: i64, beyond: i64| [0, 1].map(|axis| lines[axis].within(first..sides[axis] + beyond, width));
+    let inside = within(0, -1);
+    if inside.iter().all(|outputs| outputs.len() == width) {
+        return visit(0..width, Place::Inside(lines));
+    }
+    let touched = if is_constant { within(-1, 0) } else { [0..width, 0..width] };
+    let [a, b, c, d] = [&inside[0], &inside[1], &touched[0], &touched[1]];
+    let mut cuts = [0, a.start, a.end, b.start, b.end, c.start, c.end, d.start, d.end, width];
+    cuts.sort_unstable();
+    for &[first, end] in cuts.array_windows().filter(|[first, end]| first < end) {
+        let holds_first = |outputs: &Range<usize>| outputs.contains(&first);
+        let lines = [0, 1].map(|axis| match is_constant || holds_first(&inside[axis]) {
+            true => lines[axis].from(first),
+            false => Line { start: lines[axis].at(first).clamp(0, in_units(sides[axis] - 1)), step: 0 },
+        });
+        let is_inside = if is_constant { inside.iter().all(holds_first) } else { sides[0].min(sides[1]) > 1 };
+        let place = if is_inside { Place::Inside(lines) } else { Place::Edge(lines) };
+        visit(first..end, if touched.iter().all(holds_first) { place } else { Place::Outside });
+    }
+}
