@@ -98,7 +98,9 @@ impl Rle {
     pub fn to_compressed(&self) -> Result<String> {
         let mut text = String::new();
         for (index, &count) in self.counts.iter().enumerate() {
-            text.try_reserve(MAX_DIGITS)?;
+            if text.capacity() - text.len() < MAX_DIGITS {
+                text.try_reserve(MAX_DIGITS + self.counts.len() - index)?;
+            }
             let base = if is_relative(index) { self.counts[index - 2] } else { 0 };
             write_number(i64::from(count) - i64::from(base), &mut text);
         }
@@ -190,15 +192,13 @@ pub(super) fn encode(mask: Bitmap<'_>) -> Result<Rle> {
     if height * width == 0 {
         return Ok(Rle { size: [height, width], counts: vec![0] });
     }
-    let mut rows = Vec::new();
-    rows.try_reserve_exact(height)?;
-    rows.extend((1..height).filter(|&y| mask.row(y - 1) != mask.row(y)));
-    let mut places = filled(0u32, width)?;
-    for_each_change(mask, &rows, |_, x| places[x] += 1);
-    let changes = places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
-    let mut counts = filled((height * width) as u32, changes as usize + 1)?;
-    for_each_change(mask, &rows, |y, x| {
-        counts[places[x] as usize] = (x * height + y) as u32;
+    let (changes, mut places) = (changes(mask)?, filled(0u32, width)?);
+    let pixels = || changes.iter().flat_map(|&([y, x], bits)| set_bits(bits).map(move |bit| (y, x as usize + bit)));
+    pixels().for_each(|(_, x)| places[x] += 1);
+    let total = places.iter_mut().fold(0, |before, place| before + std::mem::replace(place, before));
+    let mut counts = filled((height * width) as u32, total as usize + 1)?;
+    pixels().for_each(|(y, x)| {
+        counts[places[x] as usize] = (x * height) as u32 + y;
         places[x] += 1;
     });
     for index in (1..counts.len()).rev() {
@@ -207,19 +207,27 @@ pub(super) fn encode(mask: Bitmap<'_>) -> Result<Rle> {
     Ok(Rle { size: [height, width], counts })
 }
 
-/// Visits, row by row, each `(y, x)` that differs from the pixel before it in column-major order. Only the first row and
-/// `rows` have any.
-fn for_each_change(mask: Bitmap<'_>, rows: &[usize], mut visit: impl FnMut(usize, usize)) {
-    let mut carry = 0;
-    for x in (0..mask.width).step_by(64) {
-        let bottom = word(mask.row(mask.height - 1), x);
-        let changes = word(mask.row(0), x) ^ (bottom << 1 | std::mem::replace(&mut carry, bottom >> 63));
-        set_bits(changes).filter(|bit| x + bit < mask.width).for_each(|bit| visit(0, x + bit));
-    }
-    for &y in rows {
-        let (above, row) = (mask.row(y - 1), mask.row(y));
-        for x in (0..mask.width).step_by(64) {
-            set_bits(word(above, x) ^ word(row, x)).for_each(|bit| visit(y, x + bit));
+/// The pixels that differ from the one before them in column-major order: row by row, the `[y, x]` of each word that has
+/// any, and their bits.
+fn changes(mask: Bitmap<'_>) -> Result<Vec<([u32; 2], u64)>> {
+    let (mut changes, mut carry, columns) = (Vec::new(), 0, (0..mask.width).step_by(64));
+    changes.try_reserve(columns.len())?;
+    changes.extend(columns.clone().map(|x| {
+        let (bottom, inside) = (word(mask.row(mask.height - 1), x), u64::MAX >> (x + 64).saturating_sub(mask.width));
+        ([0, x as u32], (word(mask.row(0), x) ^ (bottom << 1 | std::mem::replace(&mut carry, bottom >> 63))) & inside)
+    }));
+    for y in (1..mask.height).filter(|&y| mask.row(y - 1) != mask.row(y)) {
+        let ((above, above_rest), (row, rest)) = (mask.row(y - 1).as_chunks(), mask.row(y).as_chunks());
+        changes.try_reserve(columns.len())?;
+        let mut note = |index: usize, bits: u64| {
+            if bits != 0 {
+                changes.push(([y as u32, 64 * index as u32], bits));
+            }
+        };
+        for (index, (&above, &own)) in above.iter().zip(row).enumerate() {
+            note(index, u64::from_le_bytes(above) ^ u64::from_le_bytes(own));
         }
+        note(row.len(), word(above_rest, 0) ^ word(rest, 0));
     }
+    Ok(changes)
 }

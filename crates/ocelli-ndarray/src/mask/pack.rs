@@ -1,5 +1,7 @@
 //! Packs masks to bits, 64 pixels to a comparison.
 
+use std::cell::Cell;
+
 use fearless_simd::Simd;
 use ocelli_core::{HostData, Result};
 
@@ -20,18 +22,21 @@ pub(super) fn pack(cpu: &Cpu, masks: &Stack) -> Result<HostData> {
 #[inline(always)]
 fn pack_rows<S: Simd>(simd: S, pixels: &[u8], width: usize, output: &mut [u8]) {
     let (row_len, words) = (width.div_ceil(8), width / WORD);
+    // A group may hold a row twice.
+    let output = Cell::from_mut(output).as_slice_of_cells();
+    let write =
+        |cells: &[Cell<u8>], bits: u64| cells.iter().zip(bits.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
     for rows in streams(output.len() / row_len) {
         let sources = rows.map(|y| &pixels[y * width..].as_chunks::<WORD>().0[..words]);
+        let targets = rows.map(|y| &output[y * row_len..].as_chunks::<8>().0[..words]);
         for word in 0..words {
-            for (source, y) in sources.iter().zip(rows) {
-                let bits = !equal_bits(simd, &source[word], &[0; WORD]);
-                output[y * row_len + 8 * word..][..8].copy_from_slice(&bits.to_le_bytes());
+            for (source, target) in sources.iter().zip(targets) {
+                write(&target[word], !equal_bits(simd, &source[word], &[0; WORD]));
             }
         }
         for y in rows {
             if let Some(bits) = nonzero_words(simd, &pixels[y * width + words * WORD..], width % WORD).next() {
-                let rest = &mut output[y * row_len..][8 * words..row_len];
-                rest.copy_from_slice(&bits.to_le_bytes()[..rest.len()]);
+                write(&output[y * row_len..][8 * words..row_len], bits);
             }
         }
     }

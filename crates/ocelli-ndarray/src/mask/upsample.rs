@@ -1,6 +1,8 @@
 //! Upsamples logits to masks. The masks are cleared, and then only each window is computed: a row of logits is stretched
 //! to the window's columns once, and each output row compares the blend of two such rows with the threshold.
 
+use std::ops::Range;
+
 use ocelli_core::backend::Attempt;
 use ocelli_core::{HostData, Result};
 
@@ -17,13 +19,13 @@ struct Taps {
 }
 
 impl Taps {
-    /// Those of each output of an axis that is resized.
-    fn along(from: usize, to: usize) -> Result<Vec<Self>> {
+    /// Those of some `outputs` of an axis that is resized.
+    fn along(from: usize, to: usize, outputs: Range<usize>) -> Result<Vec<Self>> {
         // Positions in the input are whole numbers of `1 / unit`.
         let (last, unit, mut taps) = (from as u64 - 1, 2 * to as u64, Vec::new());
-        taps.try_reserve_exact(to)?;
-        taps.extend((0..to as u64).map(|index| {
-            let position = ((2 * index + 1) * from as u64).saturating_sub(to as u64).min(last * unit);
+        taps.try_reserve_exact(outputs.len())?;
+        taps.extend(outputs.map(|index| {
+            let position = ((2 * index as u64 + 1) * from as u64).saturating_sub(to as u64).min(last * unit);
             let (before, share) = (position / unit, (position % unit) as f64 / unit as f64);
             Self {
                 sources: [before, last.min(before + 1)].map(|at| at as u32),
@@ -49,7 +51,13 @@ pub(super) fn upsample(
     let [count, map_height, map_width] = logits.dims();
     let (logits, windows) = (dense(cpu, logits)?, dense(cpu, windows)?);
     let (logits, windows) = (logits.as_slice::<f32>()?, windows.as_slice::<i32>()?.as_chunks::<4>().0);
-    let (down, across) = (Taps::along(map_height, height)?, Taps::along(map_width, width)?);
+    // The columns and the rows that any window has.
+    let [columns, rows] = [0, 1].map(|axis| {
+        let edges = windows.iter().flat_map(|window| [window[axis], window[axis + 2]].map(|edge| edge as usize));
+        edges.clone().min().unwrap_or(0)..edges.max().unwrap_or(0)
+    });
+    let (first_column, first_row) = (columns.start, rows.start);
+    let (down, across) = (Taps::along(map_height, height, rows)?, Taps::along(map_width, width, columns)?);
     Ok(produce(cpu, count * height * width, height * width, 1, &|start, output: &mut [bool]| {
         // One large fill need not read the memory first, and takes a third of the time of one for each mask.
         output.fill(false);
@@ -59,17 +67,18 @@ pub(super) fn upsample(
             let columns = left..right.max(left);
             // Neighbouring rows of logits differ in parity, so each has its own place.
             let mut held = [u32::MAX; 2];
-            for y in top..bottom {
-                for source in down[y].sources {
+            let across = &across[left - first_column..][..columns.len()];
+            for (y, &down) in (top..bottom).zip(&down[top - first_row..]) {
+                for source in down.sources {
                     if std::mem::replace(&mut held[source as usize % 2], source) != source {
                         let row = &logits[(index * map_height + source as usize) * map_width..][..map_width];
-                        for (sample, taps) in stretched[source as usize % 2].iter_mut().zip(&across[columns.clone()]) {
+                        for (sample, taps) in stretched[source as usize % 2].iter_mut().zip(across) {
                             *sample = taps.blend(row[taps.sources[0] as usize], row[taps.sources[1] as usize]);
                         }
                     }
                 }
-                let rows = down[y].sources.map(|source| &stretched[source as usize % 2][..]);
-                dispatch!(cpu.level(), _ => compare(rows, down[y], threshold, &mut mask[y * width..][columns.clone()]));
+                let rows = down.sources.map(|source| &stretched[source as usize % 2][..]);
+                dispatch!(cpu.level(), _ => compare(rows, down, threshold, &mut mask[y * width..][columns.clone()]));
             }
         }
         Ok(())
