@@ -49,7 +49,21 @@ macro_rules! dispatch_up_to_avx2 {
     }};
 }
 
-pub(crate) use {dispatch, dispatch_up_to_avx2};
+/// As [`dispatch!`], for kernels that on x86-64 are called only with AVX2.
+macro_rules! dispatch_at_avx2 {
+    ($level:expr, $simd:pat => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = {
+            let token = $level.as_avx2().expect("the caller has checked for AVX2");
+            $crate::simd::dispatch!(@with token, $simd => $body)
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!($level, $simd => $body);
+        result
+    }};
+}
+
+pub(crate) use {dispatch, dispatch_at_avx2, dispatch_up_to_avx2};
 
 /// A vector instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]

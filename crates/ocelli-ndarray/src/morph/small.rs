@@ -22,12 +22,12 @@ use ocelli_core::{Border, DType, Result};
 
 use super::order::{Key, Order};
 use super::shape::Images;
-use super::vector::{PERMUTING_BYTES, Slide, load, store, vector_bytes, window};
+use super::vector::{SLIDING_BYTES, Slide, load, store, vector_bytes, window};
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
 use crate::prefetch::prefetch_run;
-use crate::simd::{dispatch, dispatch_up_to_avx2};
+use crate::simd::{dispatch, dispatch_at_avx2};
 
 /// The rows that are made together.
 const ROWS: usize = 4;
@@ -61,8 +61,8 @@ impl<'a> Small<'a> {
             true => Chord { z: 0, y, x: -(radius as isize), width: 2 * radius + 1 },
             false => Chord { z: 0, y, x: 0, width: 1 },
         };
-        // Wider numbers are costly to make keys of, and with AVX-512 the stream is as fast.
-        let is_narrow = dtype.size() <= 2 && vector < PERMUTING_BYTES;
+        // Wider numbers are costly to make keys of. With AVX-512 the stream is as fast, and SSE2 cannot slide.
+        let is_narrow = dtype.size() <= 2 && (vector == SLIDING_BYTES || !cfg!(target_arch = "x86_64"));
         let has_kernel = match (radius, bar) {
             (1, 1) => matches!(channels, 1 | 3 | 4),
             (1, 0) | (2, _) | (3, 3) | (4, 4) => is_narrow && matches!(channels, 1 | 3),
@@ -90,8 +90,8 @@ impl<'a> Small<'a> {
         let band_rows = (input.len() / len).div_ceil(self.cpu.threads(size_of_val(input), GRAIN));
         jobs::for_each_chunk(output, band_rows * len, &|start, mut band| {
             let mut row = start / len;
-            // Floats are ordered as integers until a row forbids it. AVX-512 makes keys too quickly for that to pay.
-            let mut quick = order.of_plain_floats(outside).filter(|_| vector_bytes(level) < PERMUTING_BYTES);
+            // With AVX2, it pays to order floats as integers until a row forbids it.
+            let mut quick = order.of_plain_floats(outside).filter(|_| vector_bytes(level) == SLIDING_BYTES);
             let mut checked = row.saturating_sub(self.radius) * len;
             // Stands in for the rows that the last group of a plane or a band lacks.
             let mut spare = Scratch::new((ROWS - 1) * len)?;
@@ -109,7 +109,7 @@ impl<'a> Small<'a> {
                 let mut rows = group.chunks_exact_mut(len).chain(spare.chunks_exact_mut(len));
                 let targets = from_fn(|_| rows.next().expect("a group has a row of its own"));
                 let unchecked = &input[checked..input.len().min((row + count + self.radius) * len)];
-                quick = quick.filter(|_| dispatch_up_to_avx2!(level, _ => order.are_plain(unchecked)));
+                quick = quick.filter(|_| dispatch_at_avx2!(level, _ => order.are_plain(unchecked)));
                 checked += unchecked.len();
                 let order = quick.unwrap_or(order);
                 let beyond = if self.is_constant { order.outside } else { Order::<K>::last() };
@@ -123,7 +123,7 @@ impl<'a> Small<'a> {
     fn kernel<K: Key>(&self) -> fn(Level, Rows<'_, K>) {
         fn narrow<K: Key, const RADIUS: usize, const BAR: usize>(level: Level, rows: Rows<'_, K>) {
             match const { size_of::<K>() <= 2 } {
-                true => dispatch_up_to_avx2!(level, simd => Group::<_, K, RADIUS, BAR>::new(simd, rows).fill()),
+                true => dispatch_at_avx2!(level, simd => Group::<_, K, RADIUS, BAR>::new(simd, rows).fill()),
                 false => unreachable!("wide numbers have only the least square"),
             }
         }
