@@ -11,8 +11,17 @@ use crate::testing::on_every_cpu;
 type Any = AnyTensor<Dyn>;
 
 /// `[N, H, W, C]`, around the widths of a load, a vector, a chunk and a strip.
-const SHAPES: [[usize; 4]; 7] =
-    [[1, 1, 1, 1], [2, 5, 3, 2], [1, 9, 37, 3], [2, 7, 19, 4], [1, 6, 9, 5], [1, 31, 33, 1], [1, 3, 431, 3]];
+const SHAPES: [[usize; 4]; 9] = [
+    [1, 1, 1, 1],
+    [1, 2, 2, 4],
+    [1, 2, 8, 1],
+    [2, 5, 3, 2],
+    [1, 9, 37, 3],
+    [2, 7, 19, 4],
+    [1, 6, 9, 5],
+    [1, 31, 33, 1],
+    [1, 3, 431, 3],
+];
 const DTYPES: [DType; 7] = [DType::U8, DType::U8, DType::I8, DType::U16, DType::I16, DType::F32, DType::F64];
 const BORDERS: [Border; 5] = [Border::Constant, Border::Replicate, Border::Reflect, Border::Reflect101, Border::Wrap];
 

@@ -38,8 +38,9 @@ use crate::pool::{self, Scratch};
 use crate::region::{self, Region};
 use crate::simd::dispatch;
 
-/// The least share of a thread: about 0.1 ms of the easiest masks, where a second thread was seen to break even.
-const GRAIN: usize = 1 << 19;
+/// The least share of a thread: about 40 µs of the easiest masks. A second thread then breaks even if it must be woken,
+/// and saves a third if it is awake.
+const GRAIN: usize = 3 << 16;
 /// Small images are labelled together up to this many elements, whose tables then stay in the L2 cache.
 const BLOCK_ELEMENTS: usize = 1 << 16;
 /// Slabs overlap by a layer, so with this many layers each the extra work and memory are at most a quarter.
