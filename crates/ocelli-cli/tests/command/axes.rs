@@ -61,7 +61,10 @@ fn times_are_not_joined_in_depth() {
 
 #[test]
 fn a_description_that_does_not_fit_the_pages_is_refused() {
-    for description in ["ImageJ=1.54f\nchannels=3\nslices=2\n", r#"{"shape": [3, 1, 3]}"#, "<OME><broken></OME>"] {
+    let z_twice = &ome_hyperstack("XYZZT", "<TiffData/>");
+    for description in
+        ["ImageJ=1.54f\nchannels=3\nslices=2\n", r#"{"shape": [3, 1, 3]}"#, "<OME><broken></OME>", z_twice]
+    {
         let folder = hyperstack([2, 1, 0]).description(description).saved();
         folder.refuse("label a.tif", 1, &["does not fit", "--axes", "[8, 1, 3]"]);
         assert_eq!(folder.result::<i32>("label a.tif --axes NYX").0, [8, 1, 3]);
@@ -69,6 +72,14 @@ fn a_description_that_does_not_fit_the_pages_is_refused() {
     // One page has only one reading.
     let turned = Tiff::new([2, 3, 1], &[1u8; 6]).description(r#"{"shape": [3, 2]}"#).saved();
     assert_eq!(turned.pixels::<u8>("a.tif").0, [2, 3]);
+}
+
+#[test]
+fn the_tags_of_a_page_that_was_cut_out_of_a_stack_are_not_read_as_further_pages() {
+    for description in ["ImageJ=1.54f\nimages=4\nslices=4\n", r#"{"shape": [4, 2, 3], "truncated": true}"#] {
+        let page = Tiff::new([2, 3, 1], &[1u8; 6]).description(description).saved();
+        assert_eq!(page.pixels::<u8>("a.tif"), (vec![2, 3], vec![1; 6]));
+    }
 }
 
 #[test]

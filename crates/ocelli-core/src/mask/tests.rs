@@ -72,10 +72,11 @@ fn empty_runs_take_no_memory() -> Result<()> {
 
 #[test]
 fn a_damaged_string_is_refused_or_is_a_mask_of_its_size() -> Result<()> {
+    let cases = std::env::var("FUZZ_CASES").map_or(10_000, |cases| cases.parse().unwrap());
     let (mut rng, mut accepted) = (Rng::with_seed(1), 0);
     for mask in masks() {
         let whole = mask.rle_encode()?[0].to_compressed()?.into_bytes();
-        for _ in 0..100 {
+        for _ in 0..cases / masks().count() {
             let mut text = whole.clone();
             for _ in 0..rng.usize(1..4) {
                 let (at, byte) = (rng.usize(..=text.len()), [rng.u8(..), rng.u8(48..112), b'0'][rng.usize(..3)]);
@@ -88,6 +89,7 @@ fn a_damaged_string_is_refused_or_is_a_mask_of_its_size() -> Result<()> {
                     assert_eq!(rle.counts().iter().sum::<u32>() as usize, mask.len());
                     assert!(!rle.counts()[1..].contains(&0));
                     assert_eq!(Rle::from_compressed(mask.dims(), rle.to_compressed()?)?, rle);
+                    assert_eq!(Tensor::from_rles(std::slice::from_ref(&rle), &mask.device())?.rle_encode()?, [rle]);
                     accepted += usize::from(text != whole);
                 }
             }

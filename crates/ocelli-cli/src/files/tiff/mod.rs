@@ -3,6 +3,8 @@
 mod colour;
 mod decode;
 mod dialect;
+#[cfg(test)]
+mod fuzz;
 mod heritage;
 mod jpeg;
 mod page;

@@ -166,8 +166,11 @@ fn unlisted_pages(decoder: &mut Decoder, page: &Page, dialect: &Dialect) -> Resu
     let page_samples = page.form.height.saturating_mul(page.form.width).saturating_mul(page.samples);
     let is_compressed = decoder.find_tag_unsigned::<u16>(Tag::Compression)?.unwrap_or(1) != 1;
     let is_verbatim = page.is_direct && !page.is_planar && page.bits == 8 * page.form.dtype.size();
-    // A tool that takes one page out of a stack may copy the stack's description.
-    let has_more = decoder.inner().get_ref().len() / 2 >= page_samples.saturating_mul(page.bits / 8);
+    // A tool that takes one page out of a stack may copy the stack's description. Then at most tags follow the page.
+    let start = page.chunks.first().map_or(0, |chunk| chunk.start);
+    let are_tags_first = decoder.ifd_pointer().is_some_and(|directory| directory.0 < start as u64);
+    let rest = decoder.inner().get_ref().len().saturating_sub(start);
+    let has_more = are_tags_first && rest / 2 >= page_samples.saturating_mul(page.bits / 8);
     Ok(dialect.unlisted_pages(page_samples).filter(|&pages| pages > 1 && !is_compressed && is_verbatim && has_more))
 }
 

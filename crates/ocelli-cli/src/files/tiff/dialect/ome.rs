@@ -151,7 +151,8 @@ impl Pixels {
 
     /// The axes over the image's pages with their sizes, the slowest first, where a pixel has so many `samples`.
     fn outer_axes(&self, samples: usize) -> Option<Vec<(char, usize)>> {
-        let order = self.attributes.get("DimensionOrder")?.strip_prefix("XY")?;
+        let order = self.attributes.get("DimensionOrder")?.strip_prefix("XY");
+        let order = order.filter(|order| "ZCT".chars().all(|letter| order.matches(letter).count() <= 1))?;
         let axis = |letter: char| {
             let size: usize = self.attributes.get(&format!("Size{letter}"))?.parse().ok()?;
             Some((letter, if letter == 'C' { size.div_ceil(samples) } else { size }))
