@@ -99,7 +99,7 @@ pub struct WarpSpec {
     pub size: [usize; 2],
     /// The value outside the image, which its dtype holds exactly. With `None`, positions are clamped to the image.
     pub fill: Option<Scalar>,
-    /// 14 for 8-bit integers, 40 for `f64`, and otherwise 24.
+    /// 14 for 8-bit integers, below 40 for `f64`, and otherwise 24.
     pub bits: u32,
 }
 

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use ocelli_core::{
-    AnyTensor, Border, Channels, DType, Device, Dyn, FrameOptions, Frames, Interpolation, Reference, Result, Tensor,
+    AnyKind, AnyTensor, Border, Channels, DType, Device, Dyn, FrameOptions, Frames, Interpolation, Reference, Result,
+    Tensor,
 };
 
 use crate::Cpu;
@@ -128,6 +129,18 @@ fn resizing_takes_channels() {
     is_right(&DTYPES, |image, rng| {
         image.resize_with([rng.usize(1..9), rng.usize(1..200)], Interpolation::Bilinear, Channels::Last)
     });
+}
+
+#[test]
+fn an_output_on_a_pixels_centre_ignores_the_nans_around_it() -> Result<()> {
+    let values = (0..9).map(|index| if index == 4 { 1.0 } else { f64::NAN }).collect();
+    let image = Tensor::from_vec(values, &[3, 3, 1][..], &Cpu::device()?.erase())?;
+    for (dtype, side) in [DType::F32, DType::F64].into_iter().flat_map(|dtype| [9, 15, 33, 999].map(|it| (dtype, it))) {
+        let resized =
+            image.cast_to::<AnyKind>(dtype)?.resize_with([side; 2], Interpolation::Bilinear, Channels::Last)?;
+        assert_eq!(read(&resized)?[side * side / 2], 1.0, "{dtype} to {side}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -78,7 +78,8 @@ fn spec(dtype: DType, matrices: &[Matrix], size: [usize; 2], fill: Option<Scalar
     // Weights of 14 bits suit the 16-bit dot products of processors, and move a result by less than 0.07.
     let bits = match handed(dtype) {
         DType::U8 | DType::I8 => 14,
-        DType::F64 => WarpSpec::UNIT_BITS,
+        // The maps' own rounding adds up along both sides. Left in, it would move an output off a pixel's centre.
+        DType::F64 => (WarpSpec::UNIT_BITS - 2 - (size[0] + size[1] + 1).ilog2()).max(f32::MANTISSA_DIGITS),
         _ => f32::MANTISSA_DIGITS,
     };
     let in_units = |entry: f64| (entry * (1u64 << WarpSpec::UNIT_BITS) as f64).round() as i64;

@@ -22,7 +22,7 @@ pub(super) struct Blender {
 
 impl Blender {
     pub fn new(shape: [usize; 3], bits: u32) -> Option<Self> {
-        (shape[2] == 1 && bits == BITS && taps::fits(shape)).then(|| Self {
+        (shape[2] == 1 && bits == BITS && taps::fits(shape)).then_some(Self {
             shape,
             corners: [0; _],
             fractions: [[0; _]; _],
