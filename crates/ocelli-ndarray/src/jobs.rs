@@ -2,6 +2,7 @@
 
 use std::iter::repeat_with;
 use std::mem::take;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -38,6 +39,25 @@ pub(crate) fn for_each_chunk<T: Send>(output: &mut [T], size: usize, fill: &Fill
     side_by_side(count, &|_| {
         let (index, chunk) = lock(&chunks).next().expect("there is a chunk for each job");
         fill(index * size, chunk)
+    })
+}
+
+/// Cuts a thread's `output` where images end, and gives each piece with its image's index and its layers in that image.
+///
+/// An image has `layers` of `layer_len` elements, and `output` begins with the batch's layer `first`.
+pub(crate) fn slabs<T>(
+    mut output: &mut [T],
+    mut first: usize,
+    [layers, layer_len]: [usize; 2],
+) -> impl Iterator<Item = (usize, Range<usize>, &mut [T])> {
+    std::iter::from_fn(move || {
+        let (image, start) = (first / layers, first % layers);
+        let slab = start..layers.min(start + output.len() / layer_len);
+        first += slab.len();
+        output
+            .split_off_mut(..slab.len() * layer_len)
+            .filter(|piece| !piece.is_empty())
+            .map(|piece| (image, slab, piece))
     })
 }
 

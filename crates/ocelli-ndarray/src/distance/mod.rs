@@ -58,14 +58,10 @@ pub(crate) fn distance(cpu: &Cpu, mask: Input<'_>, spacing: [f64; 3]) -> Attempt
         let range = layer_at(first)..layer_at((first + share).min(images * units));
         Some((range.start, rest.split_off_mut(..range.len() * layer)?))
     });
-    jobs::run(shares, |(mut first, mut output)| {
+    jobs::run(shares, |(first, output)| {
         let mut sweeper = Sweeper::new([layers, rows, columns])?;
-        while !output.is_empty() {
-            let (image, start) = (&mask[first / layers.len * size..][..size], first % layers.len);
-            let slab = start..layers.len.min(start + output.len() / layer);
-            let (slab_output, later) = output.split_at_mut(slab.len() * layer);
-            (first, output) = (first + slab.len(), later);
-            dispatch!(cpu.level(), simd => sweeper.sweep(simd, image, slab, slab_output))?;
+        for (image, slab, output) in jobs::slabs(output, first, [layers.len, layer]) {
+            dispatch!(cpu.level(), simd => sweeper.sweep(simd, &mask[image * size..][..size], slab, output))?;
         }
         Ok(())
     })?;

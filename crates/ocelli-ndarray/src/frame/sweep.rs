@@ -11,6 +11,7 @@ use ocelli_core::{Border, DType, HostData, Primitive, Result};
 
 use crate::cpu::Cpu;
 use crate::dense::produce;
+use crate::jobs;
 use crate::ops::number::convert;
 use crate::ops::vectorized;
 use crate::pool::Scratch;
@@ -96,7 +97,7 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
     }
 
     /// Fills the rows from `first_row` on, which count through all images.
-    fn band(&self, pixels: &[u8], margins: &[usize], mut first_row: usize, mut output: &mut [u8]) -> Result<()> {
+    fn band(&self, pixels: &[u8], margins: &[usize], first_row: usize, output: &mut [u8]) -> Result<()> {
         let ([height, width, channels], rows, halo) = (self.image, self.window[0], margins.len());
         let (row_len, block, per_output) =
             (width * channels, BLOCK_BYTES / size_of::<L>(), self.across.map_or(1, |it| it.1));
@@ -115,10 +116,8 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
         // Twice over, so that the slots from the oldest on are one slice.
         let starts: Vec<_> = (0..2 * rows).map(|slot| slot % rows * slot_len).collect();
 
-        while !output.is_empty() {
-            let (top, image) = (first_row % height, &pixels[first_row / height * height * row_len * input_size..]);
-            let count = (height - top).min(output.len() / (row_len * output_size));
-            let band = output.split_off_mut(..count * row_len * output_size).expect("the rows fit");
+        for (image, slab, band) in jobs::slabs(output, first_row, [height, row_len * output_size]) {
+            let (image, top, count) = (&pixels[image * height * row_len * input_size..], slab.start, slab.len());
             for left in (0..row_len).step_by(strip) {
                 let len = strip.min(row_len - left);
                 let lanes = len.next_multiple_of(block);
@@ -149,7 +148,6 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
                     }
                 }
             }
-            first_row += count;
         }
         Ok(())
     }

@@ -12,10 +12,11 @@ use super::candidates::Candidates;
 use super::entry::Entry;
 use super::grid::{Grid, Mark};
 use super::rank::Ranking;
-use super::real::{LANES, Real, lanes};
+use super::real::{LANES, Real};
 use super::rotated::Rotated;
 use super::rule::Rule;
 use super::sort::sort;
+use crate::bits::set_bits;
 use crate::pool::Scratch;
 use crate::simd::dispatch;
 
@@ -157,7 +158,7 @@ impl<B: Boxes> Neighbours for Search<'_, B> {
         // No overlap is greater than 1, and a pile that suppresses nothing would be searched once for each box.
         let len = if self.threshold < 1.0 { dispatch!(self.rule.level, simd => self.find(simd, own_slot)) } else { 0 };
         for block in self.found[..len].iter().map(|&block| block as usize) {
-            for lane in lanes(std::mem::take(&mut self.hits[block])) {
+            for lane in set_bits(std::mem::take(&mut self.hits[block]).into()) {
                 let (slot, index) = (block * LANES + lane, |position: usize| self.entries[position].index());
                 let other = self.positions[slot] as usize;
                 let overlap = match B::TRUE_OVERLAP {

@@ -82,13 +82,3 @@ impl Real for f64 {
 pub(super) fn all_finite<T: Real>(values: &[T]) -> bool {
     values.iter().fold(true, |all, &value| all & (value.greater(-value) < T::INFINITY))
 }
-
-/// The lanes whose bits are set, from the lowest.
-#[inline(always)]
-pub(super) fn lanes(mut bits: u8) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = std::num::NonZero::new(bits)?.trailing_zeros();
-        bits &= bits - 1;
-        Some(lane as usize)
-    })
-}

@@ -7,7 +7,8 @@ use ocelli_core::Metric;
 use super::bounds::Bounds;
 use super::boxes::Boxes;
 use super::reach::Reach;
-use super::real::{Mask, Real, lanes};
+use super::real::{Mask, Real};
+use crate::bits::set_bits;
 
 /// One image's boxes and their threshold.
 pub(super) struct Rule<'a, B: Boxes> {
@@ -38,7 +39,7 @@ impl<'a, B: Boxes> Rule<'a, B> {
     #[inline(always)]
     pub fn confirm(&self, winner: usize, mut hits: u8, index: impl Fn(usize) -> usize) -> u8 {
         if let Some(overlap) = B::TRUE_OVERLAP {
-            for lane in lanes(hits) {
+            for lane in set_bits(hits.into()) {
                 let suppresses = overlap(self.boxes, winner, self.boxes, index(lane), Metric::Iou) > self.threshold;
                 hits ^= u8::from(!suppresses) << lane;
             }

@@ -43,15 +43,10 @@ fn of_keys<K: Key>(cpu: &Cpu, labels: Input<'_>, axes @ [layers, rows, columns]:
     let (labels, layer) = (data.as_slice::<K>()?, rows.len * columns.len);
     let mut output = pool::take::<K>(labels.len())?;
     let share = (labels.len() / layer).div_ceil(cpu.threads(labels.len(), GRAIN)) * layer;
-    jobs::for_each_chunk(&mut output, share, &|start, mut output| {
+    jobs::for_each_chunk(&mut output, share, &|start, output| {
         let mut sweeper = Sweeper::new(axes, if wraps { K::LEAST } else { K::ZERO }, output.len())?;
-        let mut first = start / layer;
-        while !output.is_empty() {
-            let (image, start) = (&labels[(first - first % layers.len) * layer..], first % layers.len);
-            let slab = start..layers.len.min(start + output.len() / layer);
-            let (slab_output, later) = output.split_at_mut(slab.len() * layer);
-            (first, output) = (first + slab.len(), later);
-            dispatch!(cpu.level(), simd => sweeper.sweep(simd, image, slab, slab_output))?;
+        for (image, slab, output) in jobs::slabs(output, start / layer, [layers.len, layer]) {
+            dispatch!(cpu.level(), simd => sweeper.sweep(simd, &labels[image * layers.len * layer..], slab, output))?;
         }
         Ok(())
     })?;
