@@ -265,9 +265,12 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const BAR: usize> Group<'a, S, K,
     /// in which they lie.
     #[inline(always)]
     fn write(&mut self, at: usize, mut minima: Minima<S, K>) {
-        for distance in BAR + 1..=RADIUS {
-            let stem = least::<S, K>(self.keys(RADIUS - distance, at), self.keys(RADIUS + distance, at));
-            minima = least::<S, K>(minima, stem);
+        // A loop over the stem would not be unrolled, and would nearly double a cross's time.
+        if const { BAR < RADIUS } {
+            minima = least::<S, K>(minima, least::<S, K>(self.keys(0, at), self.keys(2 * RADIUS, at)));
+        }
+        if const { BAR + 1 < RADIUS } {
+            minima = least::<S, K>(minima, least::<S, K>(self.keys(1, at), self.keys(2 * RADIUS - 1, at)));
         }
         let Rows { order, sources, targets, .. } = &mut self.rows;
         let (lanes, ahead) = (K::Native::<S>::LEN, sources[0].len() + ROWS * at);
