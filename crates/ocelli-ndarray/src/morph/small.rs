@@ -11,7 +11,7 @@
 //! # # # # #      . . # . .      . . # . .
 //! ```
 //!
-//! The minima down the bar are slid along the row, and then meet what sticks out of the stem.
+//! The minima down the bar are slid along the row, and then meet those down the stem.
 
 use std::array::from_fn;
 
@@ -187,9 +187,9 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const BAR: usize> Group<'a, S, K,
         self.write_ends::<STEP>();
         let misalignment = self.rows.targets[0][margin..].as_ptr().addr().wrapping_neg() / size_of::<K>() % lanes;
         let mut start = if len >= ALIGNED_ROW_VECTORS * lanes { misalignment } else { lanes };
-        let mut left = self.down(start);
+        let mut left = self.down::<BAR>(start);
         while start + 2 * lanes <= len {
-            let right = self.down(start + lanes);
+            let right = self.down::<BAR>(start + lanes);
             self.write(start + margin, Self::across::<STEP>(left, right));
             (left, start) = (right, start + lanes);
         }
@@ -202,7 +202,7 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const BAR: usize> Group<'a, S, K,
         let beyond = [K::Native::<S>::splat(self.simd, self.rows.beyond); ROWS];
         let slide = Slide::new(self.simd, lanes - margin);
         for (is_last, at) in [(false, 0), (true, len - 2 * lanes)] {
-            let (left, right) = (self.down(at), self.down(at + lanes));
+            let (left, right) = (self.down::<BAR>(at), self.down::<BAR>(at + lanes));
             let inner = Self::across::<STEP>(left, right);
             let (left, right) = if is_last { (right, beyond) } else { (beyond, left) };
             let outer = Self::across::<STEP>(left, right);
@@ -232,18 +232,18 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const BAR: usize> Group<'a, S, K,
         minima
     }
 
-    /// The minima down the bar, for the vector at `at`.
+    /// The minima from `REACH` rows above to as many below, for the vector at `at`.
     #[inline(always)]
-    fn down(&self, at: usize) -> Minima<S, K> {
-        let top = RADIUS - BAR;
-        if BAR == 0 {
+    fn down<const REACH: usize>(&self, at: usize) -> Minima<S, K> {
+        let top = RADIUS - REACH;
+        if REACH == 0 {
             return self.keys(top, at);
         }
-        let ([a, b, c], [x, y, z]) = (self.keys(top, at), self.keys(top + 2 * BAR + 1, at));
+        let ([a, b, c], [x, y, z]) = (self.keys(top, at), self.keys(top + 2 * REACH + 1, at));
         let (mut upper, mut lower) = (b.min(c), x.min(y));
-        if BAR > 1 {
+        if REACH > 1 {
             let [mut shared] = self.keys(top + 3, at);
-            for row in 4..=2 * BAR {
+            for row in 4..=2 * REACH {
                 shared = shared.min(self.keys::<1>(top + row, at)[0]);
             }
             (upper, lower) = (upper.min(shared), lower.min(shared));
@@ -265,12 +265,8 @@ impl<'a, S: Simd, K: Key, const RADIUS: usize, const BAR: usize> Group<'a, S, K,
     /// in which they lie.
     #[inline(always)]
     fn write(&mut self, at: usize, mut minima: Minima<S, K>) {
-        // A loop over the stem would not be unrolled, and would nearly double a cross's time.
-        if const { BAR < RADIUS } {
-            minima = least::<S, K>(minima, least::<S, K>(self.keys(0, at), self.keys(2 * RADIUS, at)));
-        }
-        if const { BAR + 1 < RADIUS } {
-            minima = least::<S, K>(minima, least::<S, K>(self.keys(1, at), self.keys(2 * RADIUS - 1, at)));
+        if BAR < RADIUS {
+            minima = least::<S, K>(minima, self.down::<RADIUS>(at));
         }
         let Rows { order, sources, targets, .. } = &mut self.rows;
         let (lanes, ahead) = (K::Native::<S>::LEN, sources[0].len() + ROWS * at);
