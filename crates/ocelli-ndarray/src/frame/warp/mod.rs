@@ -1,6 +1,6 @@
 //! Bilinear warps, a row at a time.
 //!
-//! An output row is a straight [`line`] through the input, so divisions cut it into stretches that lie inside, at the
+//! An output row is a straight line through the input, so divisions cut it into stretches that lie inside, at the
 //! edge or outside. A replicated border is inside too, on a line that runs along the edge. So only the few pixels at the
 //! edge of a constant border ask where their neighbours are.
 //!
