@@ -13,11 +13,11 @@ use super::slot::Slot;
 use super::stream::{Kernels, Stream};
 use super::sweep::{Sweep, cover};
 use super::vector::{load, load_up_to, permutes, store, window};
+use crate::bits::WORD;
 use crate::pool;
 use crate::prefetch::prefetch_run;
 use crate::simd::dispatch;
 
-const WORD: usize = u64::BITS as usize;
 /// The vectors of a block. The other registers are left for the shifts.
 const BLOCK: usize = 12;
 /// How far ahead to ask for a mask's bytes: packing is so quick that 2 KiB measured a quarter slower.
@@ -80,7 +80,7 @@ fn unpack<S: Simd>(simd: S, word: u64) -> [bool; WORD] {
             (S::mask8s::from_bitmask(simd, word).to_vector().cast_unsigned() & 1).store_slice(bytes);
         } else {
             let own_byte = S::u8s::from_fn(simd, |lane| ((index * S::u8s::LEN + lane) / 8) as u8);
-            let spread = S::u64s::splat(simd, word).bitcast::<S::u8s>().swizzle_dyn_within_blocks(own_byte);
+            let spread = S::u64s::splat(simd, word.to_le()).bitcast::<S::u8s>().swizzle_dyn_within_blocks(own_byte);
             (spread & S::u8s::from_fn(simd, |lane| 1 << (lane % 8))).min(1).store_slice(bytes);
         }
     }
