@@ -98,9 +98,7 @@ impl Rle {
     pub fn to_compressed(&self) -> Result<String> {
         let mut text = String::new();
         for (index, &count) in self.counts.iter().enumerate() {
-            if text.capacity() - text.len() < MAX_DIGITS {
-                text.try_reserve(MAX_DIGITS + self.counts.len() - index)?;
-            }
+            text.try_reserve(MAX_DIGITS + self.counts.len() - index)?;
             let base = if is_relative(index) { self.counts[index - 2] } else { 0 };
             write_number(i64::from(count) - i64::from(base), &mut text);
         }
