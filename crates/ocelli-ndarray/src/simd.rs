@@ -10,60 +10,29 @@ const CAP_VARIABLE: &str = "OCELLI_SIMD";
 
 /// Evaluates `$body`, compiled for `$level`, with `$simd` as its token.
 ///
-/// Unlike `fearless_simd::dispatch!` it makes no copy for SSE4.2, which few processors stop at.
+/// On x86-64 there are copies for AVX-512, AVX2 and SSE2, and none for SSE4.2, which few processors stop at. A long
+/// kernel may name fewer, the widest first, as in `[as_avx2, as_sse2]`, if the others gain too little to pay for their
+/// build. The level must have one of them.
 macro_rules! dispatch {
-    ($level:expr, $simd:pat => $body:expr) => {{
+    ($level:expr, [$($token_of:ident),+], $simd:pat => $body:expr) => {{
+        let level: fearless_simd::Level = $level;
         #[cfg(target_arch = "x86_64")]
-        let result = match $level {
-            fearless_simd::Level::Avx512(token) => $crate::simd::dispatch!(@with token, $simd => $body),
-            fearless_simd::Level::Avx2(token) => $crate::simd::dispatch!(@with token, $simd => $body),
-            other => {
-                let token = other.as_sse2().expect("every x86-64 processor has SSE2");
-                $crate::simd::dispatch!(@with token, $simd => $body)
-            }
+        let result = $(if let Some(token) = level.$token_of() {
+            let $simd = token;
+            fearless_simd::Simd::vectorize(token, #[inline(always)] || $body)
+        } else)+ {
+            unreachable!("the kernel has no copy for {level:?}")
         };
         #[cfg(not(target_arch = "x86_64"))]
-        let result = fearless_simd::dispatch!($level, $simd => $body);
+        let result = fearless_simd::dispatch!(level, $simd => $body);
         result
     }};
-    (@with $token:ident, $simd:pat => $body:expr) => {{
-        let $simd = $token;
-        fearless_simd::Simd::vectorize($token, #[inline(always)] || $body)
-    }};
+    ($level:expr, $simd:pat => $body:expr) => {
+        $crate::simd::dispatch!($level, [as_avx512, as_avx2, as_sse2], $simd => $body)
+    };
 }
 
-/// As [`dispatch!`], without a copy for AVX-512: for long kernels that gain too little from it to pay for their build.
-macro_rules! dispatch_up_to_avx2 {
-    ($level:expr, $simd:pat => $body:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        let result = match $level.as_avx2() {
-            Some(token) => $crate::simd::dispatch!(@with token, $simd => $body),
-            None => {
-                let token = $level.as_sse2().expect("every x86-64 processor has SSE2");
-                $crate::simd::dispatch!(@with token, $simd => $body)
-            }
-        };
-        #[cfg(not(target_arch = "x86_64"))]
-        let result = fearless_simd::dispatch!($level, $simd => $body);
-        result
-    }};
-}
-
-/// As [`dispatch!`], for kernels that on x86-64 are called only with AVX2.
-macro_rules! dispatch_at_avx2 {
-    ($level:expr, $simd:pat => $body:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        let result = {
-            let token = $level.as_avx2().expect("the caller has checked for AVX2");
-            $crate::simd::dispatch!(@with token, $simd => $body)
-        };
-        #[cfg(not(target_arch = "x86_64"))]
-        let result = fearless_simd::dispatch!($level, $simd => $body);
-        result
-    }};
-}
-
-pub(crate) use {dispatch, dispatch_at_avx2, dispatch_up_to_avx2};
+pub(crate) use dispatch;
 
 /// A vector instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]

@@ -12,7 +12,8 @@ use ocelli_core::{Border, Element, HostData, Primitive, Scalar};
 use super::sweep::{Codec, Sweep};
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
-use crate::simd::dispatch_up_to_avx2;
+use crate::ops::number::convert;
+use crate::simd::dispatch;
 
 /// The shortest networks that sort three and five values.
 const SORT_3: &[(usize, usize)] = &[(0, 2), (0, 1), (1, 2)];
@@ -52,10 +53,10 @@ fn of_side<L: Lane, const N: usize>(cpu: &Cpu, image: Input<'_>, border: Border,
         input: Codec::plain(),
         output: Codec::plain(),
         across: Some((
-            &|row, slot| dispatch_up_to_avx2!(cpu.level(), simd => sort_rows::<_, L, N>(simd, row, channels, slot)),
+            &|row, slot| dispatch!(cpu.level(), [as_avx2, as_sse2], simd => sort_rows::<_, L, N>(simd, row, channels, slot)),
             N,
         )),
-        down: &|ring, starts, output| dispatch_up_to_avx2!(cpu.level(), simd => select::<_, L, N>(simd, ring, starts, output)),
+        down: &|ring, starts, output| dispatch!(cpu.level(), [as_avx2, as_sse2], simd => select::<_, L, N>(simd, ring, starts, output)),
     };
     sweep.run(&dense(cpu, image)?)
 }
@@ -120,11 +121,13 @@ fn sorted<S: Simd, V: SimdBase<S>, const N: usize>(mut values: [V; N]) -> [V; N]
 
 /// `value`, but NaN where one of the `witnesses` is.
 #[inline(always)]
-fn unless_nan<S: Simd, L: Lane, const N: usize>(witnesses: [L::Vector<S>; N], mut value: L::Vector<S>) -> L::Vector<S> {
-    if const { <L as Element>::DTYPE.is_float() } {
-        for witness in witnesses {
-            value = witness.simd_eq(witness).select(value, witness);
-        }
+fn unless_nan<S: Simd, L: Lane, const N: usize>(witnesses: [L::Vector<S>; N], value: L::Vector<S>) -> L::Vector<S> {
+    if const { !<L as Element>::DTYPE.is_float() } {
+        return value;
     }
-    value
+    let mut are_numbers = witnesses[0].simd_eq(witnesses[0]);
+    for &witness in &witnesses[1..] {
+        are_numbers &= witness.simd_eq(witness);
+    }
+    are_numbers.select(value, L::Vector::<S>::splat(value.token(), convert(f32::NAN)))
 }

@@ -143,8 +143,13 @@ impl<L: Primitive + Pod> Sweep<'_, L> {
                     if let Some(y) = (step + 1).checked_sub(rows) {
                         let start = (y * row_len + left) * output_size;
                         prefetch_run(band, start + ROWS_AHEAD * row_len * output_size, len * output_size + CACHE_LINE);
-                        (self.down)(ring, &starts[newest + 1..][..rows], &mut line[..lanes]);
-                        (self.output.store)(self.cpu, &line[..len], &mut band[start..][..len * output_size]);
+                        let (slots, output) = (&starts[newest + 1..][..rows], &mut band[start..][..len * output_size]);
+                        if self.output.dtype == L::DTYPE && len == lanes {
+                            (self.down)(ring, slots, cast_slice_mut(output));
+                        } else {
+                            (self.down)(ring, slots, &mut line[..lanes]);
+                            (self.output.store)(self.cpu, &line[..len], output);
+                        }
                     }
                 }
             }

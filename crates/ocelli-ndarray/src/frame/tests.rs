@@ -144,6 +144,22 @@ fn an_output_on_a_pixels_centre_ignores_the_nans_around_it() -> Result<()> {
 }
 
 #[test]
+fn a_warp_of_floats_keeps_flat_areas_and_whole_pixels_and_does_not_overflow() -> Result<()> {
+    let (device, options) = (Cpu::device()?, FrameOptions::default().border(Border::Replicate));
+    let warp = |values: [f32; 4], matrix| {
+        Tensor::from_vec(values.to_vec(), [2, 2], &device)?
+            .warp_affine(matrix, [2, 2], options)?
+            .to_vec::<f32>()
+    };
+    assert_eq!(warp([0.7; 4], [[0.3, 0.1, 0.11], [0.2, 0.6, 0.07]])?, [0.7; 4]);
+    let far_apart = [1e20, 1e-20, -1e20, 3.0];
+    assert_eq!(warp(far_apart, [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])?, far_apart);
+    let extremes = [f32::MAX, f32::MIN, f32::MAX, f32::MIN];
+    assert_eq!(warp(extremes, [[0.5, 0.0, 0.0], [0.0, 0.5, 0.0]])?, [f32::MAX, 0.0, f32::MAX, 0.0]);
+    Ok(())
+}
+
+#[test]
 fn grey_takes_interleaved_channels() {
     is_right(&DTYPES, |image, _| Tensor::concat([image; 4], 3)?.slice(3, ..3)?.contiguous()?.to_grey(Channels::Last));
 }

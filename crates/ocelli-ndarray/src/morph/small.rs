@@ -27,7 +27,7 @@ use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
 use crate::prefetch::prefetch_run;
-use crate::simd::{dispatch, dispatch_at_avx2};
+use crate::simd::dispatch;
 
 /// The rows that are made together.
 const ROWS: usize = 4;
@@ -109,7 +109,7 @@ impl<'a> Small<'a> {
                 let mut rows = group.chunks_exact_mut(len).chain(spare.chunks_exact_mut(len));
                 let targets = from_fn(|_| rows.next().expect("a group has a row of its own"));
                 let unchecked = &input[checked..input.len().min((row + count + self.radius) * len)];
-                quick = quick.filter(|_| dispatch_at_avx2!(level, _ => order.are_plain(unchecked)));
+                quick = quick.filter(|_| dispatch!(level, [as_avx2], _ => order.are_plain(unchecked)));
                 checked += unchecked.len();
                 let order = quick.unwrap_or(order);
                 let beyond = if self.is_constant { order.outside } else { Order::<K>::last() };
@@ -123,7 +123,7 @@ impl<'a> Small<'a> {
     fn kernel<K: Key>(&self) -> fn(Level, Rows<'_, K>) {
         fn narrow<K: Key, const RADIUS: usize, const BAR: usize>(level: Level, rows: Rows<'_, K>) {
             match const { size_of::<K>() <= 2 } {
-                true => dispatch_at_avx2!(level, simd => Group::<_, K, RADIUS, BAR>::new(simd, rows).fill()),
+                true => dispatch!(level, [as_avx2], simd => Group::<_, K, RADIUS, BAR>::new(simd, rows).fill()),
                 false => unreachable!("wide numbers have only the least square"),
             }
         }

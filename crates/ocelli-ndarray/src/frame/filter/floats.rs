@@ -16,7 +16,7 @@ use crate::cpu::Cpu;
 use crate::frame::sweep::Codec;
 use crate::ops::number::convert;
 use crate::ops::vectorized;
-use crate::simd::dispatch_up_to_avx2;
+use crate::simd::dispatch;
 
 /// Sums in flight: two multiply-adds a cycle, each of which takes four.
 const SUMS: usize = 8;
@@ -64,7 +64,7 @@ impl<L: Lane> Pass for Floats<L> {
 
     #[inline(never)]
     fn apply(&self, cpu: &Cpu, lanes: &[L], starts: &[usize], output: &mut [L]) {
-        dispatch_up_to_avx2!(cpu.level(), simd => self.sum(simd, lanes, starts, output));
+        dispatch!(cpu.level(), [as_avx2, as_sse2], simd => self.sum(simd, lanes, starts, output));
     }
 }
 

@@ -19,9 +19,9 @@ impl Line {
         self.start.wrapping_add(self.step.wrapping_mul(index as i64))
     }
 
-    /// The same line from the output at `index` on.
-    pub fn from(self, index: usize) -> Self {
-        Self { start: self.at(index), ..self }
+    /// The same line without its first `count` outputs.
+    pub fn skip(self, count: usize) -> Self {
+        Self { start: self.at(count), ..self }
     }
 
     /// Those of the first `len` outputs whose positions, rounded down, are among `pixels`.

@@ -53,14 +53,10 @@ fn typed<T: Primitive + Pod>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &W
                     (Place::Inside(lines), Some(bytes), _) => {
                         bytes.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output));
                     }
-                    (Place::Inside(lines), _, floats) => {
-                        let blend = |floats: &mut floats::Blender| {
-                            floats.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output))
-                        };
-                        if !floats.as_mut().is_some_and(blend) {
-                            source.inside(lines, output);
-                        }
+                    (Place::Inside(lines), _, Some(floats)) => {
+                        floats.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output));
                     }
+                    (Place::Inside(lines), None, None) => source.inside(lines, output),
                 }
             });
         }
@@ -97,7 +93,7 @@ fn for_each_stretch(
     for &[first, end] in cuts.array_windows().filter(|[first, end]| first < end) {
         let holds_first = |outputs: &Range<usize>| outputs.contains(&first);
         let lines = [0, 1].map(|axis| match is_constant || holds_first(&inside[axis]) {
-            true => lines[axis].from(first),
+            true => lines[axis].skip(first),
             false => Line { start: lines[axis].at(first).clamp(0, in_units(sides[axis] - 1)), step: 0 },
         });
         let is_inside = if is_constant { inside.iter().all(holds_first) } else { sides[0].min(sides[1]) > 1 };

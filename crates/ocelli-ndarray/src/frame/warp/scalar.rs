@@ -80,16 +80,11 @@ pub(super) fn float_weights(u: f64, v: f64) -> [f64; 4] {
     [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v]
 }
 
-/// The weighted sum. It is NaN too where a value that is not finite has no weight.
+/// The weighted sum, to which a value without weight adds nothing.
 #[inline(always)]
-pub(super) fn weighted<T: Primitive>(values: [T; 4], weights: [f64; 4]) -> f64 {
+pub(super) fn blend<T: Primitive>(values: [T; 4], weights: [f64; 4]) -> T {
     let term = |corner: usize| weights[corner] * convert::<T, f64>(values[corner]);
-    (term(0) + term(1)) + (term(2) + term(3))
-}
-
-#[inline(always)]
-fn blend<T: Primitive>(values: [T; 4], weights: [f64; 4]) -> T {
-    let sum = weighted(values, weights);
+    let sum = (term(0) + term(1)) + (term(2) + term(3));
     if const { !T::DTYPE.is_float() } {
         return convert((sum + (f64::from(LIFT) + 0.5)) as i32 - LIFT);
     }
