@@ -21,6 +21,7 @@ mod ops;
 mod pool;
 mod prefetch;
 mod region;
+mod resample;
 mod segment;
 mod simd;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd, SimdBase};
 use ocelli_core::{Error, ErrorKind, Result};
 
 /// The environment variable that caps the instruction set.
@@ -33,6 +33,29 @@ macro_rules! dispatch {
 }
 
 pub(crate) use dispatch;
+
+/// The size of the widest vector.
+pub(crate) const MAX_VECTOR_BYTES: usize = 64;
+/// The bytes within which a vector is shuffled most cheaply.
+pub(crate) const BLOCK_BYTES: usize = 16;
+
+/// A vector whose blocks each lie at a `start` of their own in `bytes`.
+#[inline(always)]
+pub(crate) fn load_blocks<S: Simd>(simd: S, bytes: &[u8], start: impl Fn(usize) -> usize) -> S::u8s {
+    let mut vector = [0; MAX_VECTOR_BYTES];
+    for (index, block) in vector[..S::u8s::LEN].as_chunks_mut::<BLOCK_BYTES>().0.iter_mut().enumerate() {
+        block.copy_from_slice(&bytes[start(index)..][..BLOCK_BYTES]);
+    }
+    S::u8s::from_slice(simd, &vector[..S::u8s::LEN])
+}
+
+/// The size of a vector at `level`.
+pub(crate) fn vector_bytes(level: Level) -> usize {
+    fn bytes<S: Simd>(_: S) -> usize {
+        S::u8s::LEN
+    }
+    dispatch!(level, simd => bytes(simd))
+}
 
 /// A vector instruction set that this processor has.
 #[derive(Clone, Copy, Debug)]

@@ -22,6 +22,11 @@ pub enum FrameOp {
     },
     /// Bilinear samples of one input `[N, K, H, W, C]`: `[M, K, height, width, C]` for `M` maps. `N` is 1 or `M`.
     Warp(WarpSpec),
+    /// Composite: the nearest [`Resize`](super::Op::Resize) of each channel of one input `[N, H, W, C]`, in any dtype.
+    Nearest {
+        /// The output's height and width.
+        size: [usize; 2],
+    },
     /// Composite: a [`Warp`](Self::Warp) of `u8` `[1, K, H, W, C]` by one map, laid on a canvas.
     ///
     /// The output is `f32` `[K, C, height, width]`: each value over 255, by IEEE's division.
@@ -35,7 +40,7 @@ pub enum FrameOp {
         /// The value around it.
         fill: u8,
     },
-    /// `0.299 R + 0.587 G + 0.114 B` of three inputs of any one shape. Integers are rounded from the exact value.
+    /// `0.299 R + 0.587 G + 0.114 B` of one input whose last axis has these three, and maybe one more. Integers are rounded from the exact value.
     Grey,
 }
 
@@ -85,9 +90,8 @@ impl Weights {
 /// Where each output lies in the input, whose pixel centres are whole numbers, and how it is blended there.
 ///
 /// A position is rounded down to a multiple of `2^-bits`, and so lies `u` to the right of a pixel and `v` below it.
-/// That pixel and its neighbours to the right, below and across weigh `1 - u - v + uv`, `u - uv`, `v - uv` and `uv`.
-/// For integers, `uv` is rounded down to a multiple of `2^-bits` too, and the exact sum is rounded. A pixel that weighs
-/// 0 takes no part.
+/// That pixel and its neighbours to the right, below and across weigh `(1 - u)(1 - v)`, `u(1 - v)`, `(1 - u)v` and `uv`.
+/// For integers, the exact sum is rounded. A pixel that weighs 0 takes no part.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WarpSpec {
@@ -99,11 +103,15 @@ pub struct WarpSpec {
     pub size: [usize; 2],
     /// The value outside the image, which its dtype holds exactly. With `None`, positions are clamped to the image.
     pub fill: Option<Scalar>,
-    /// 14 for 8-bit integers, below 40 for `f64`, and otherwise 24.
+    /// [`BYTE_BITS`](Self::BYTE_BITS) or [`SHORT_BITS`](Self::SHORT_BITS) for integers, 24 for `f32`, and below 40 for `f64`.
     pub bits: u32,
 }
 
 impl WarpSpec {
     /// A pixel is `2^UNIT_BITS` units of a map.
     pub const UNIT_BITS: u32 = 40;
+    /// The `bits` of 8-bit integers. They move a blend by less than 0.13, and its exact sum fits an `i32`.
+    pub const BYTE_BITS: u32 = 11;
+    /// The `bits` of 16-bit integers. They move a blend by less than 0.25, and its exact sum fits an `f64`.
+    pub const SHORT_BITS: u32 = 18;
 }

@@ -54,7 +54,7 @@ fn filter(
     if passes.is_empty() {
         return Ok(image.clone());
     }
-    run(FrameOp::Filter(weights::spec(image, passes, border, fill)?), [&image.reshape(&shape)?], image.shape())
+    run(FrameOp::Filter(weights::spec(image, passes, border, fill)?), &image.reshape(&shape)?, image.shape())
 }
 
 /// Each pass, with the steps to which integers are rounded after it.

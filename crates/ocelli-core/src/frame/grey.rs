@@ -19,27 +19,27 @@ pub(super) fn to_grey(image: &RawTensor, channels: Channels) -> Result<RawTensor
     ensure!(is_colour, Shape, "it takes {form} with 3 or 4 channels, not {image}");
     let (axis, mut shape) = (image.rank() - back, Axes::from(image.shape()));
     shape.remove(axis);
-    let channel = |index: usize| image.slice(axis, index..index + 1);
-    run(FrameOp::Grey, [&channel(0)?, &channel(1)?, &channel(2)?], &shape)
+    run(FrameOp::Grey, &image.move_axis(axis, image.rank() - 1)?, &shape)
 }
 
-pub(super) fn compose(channels: &[RawTensor]) -> Result<RawTensor> {
-    let dtype = channels[0].dtype;
+pub(super) fn compose(image: &RawTensor) -> Result<RawTensor> {
+    let (dtype, last) = (image.dtype, image.rank() - 1);
     let (working, scale) = if dtype.is_float() { (dtype, 1000.0) } else { (DType::I32, 1.0) };
-    let mut sums = Step::<ANY_RANK, AnyKind>::new(channels[0].filled(&[], working, 0)?);
-    for (channel, share) in channels.iter().zip(THOUSANDTHS) {
+    let mut sums = Step::<ANY_RANK, AnyKind>::new(image.filled(&[], working, 0)?);
+    for (index, share) in THOUSANDTHS.into_iter().enumerate() {
+        let channel = image.slice(last, index..index + 1)?.reshape(&image.shape()[..last])?;
         sums = Step::<ANY_RANK, AnyKind>::new(channel.cast(working)?).affine(share / scale, &sums)?;
     }
     if dtype.is_float() { Ok(sums.raw) } else { rounded_quotient(&sums, 1000, ends(dtype))?.raw.cast(dtype) }
 }
 
-pub(super) fn reference(inputs: &[Input<'_>]) -> Result<HostData> {
-    let (dtype, channels) = (inputs[0].dtype, [floats(inputs[0])?, floats(inputs[1])?, floats(inputs[2])?]);
+pub(super) fn reference(image: Input<'_>) -> Result<HostData> {
+    let (dtype, values) = (image.dtype, floats(image)?);
     // Whole thousandths keep the ties of integers exact, but would overflow the largest floats.
     let scale = if dtype.is_float() { 1000.0 } else { 1.0 };
-    let grey = |index: usize| {
-        let sum: f64 = channels.iter().zip(THOUSANDTHS).map(|(channel, share)| share / scale * channel[index]).sum();
+    let grey = |pixel: &[f64]| {
+        let sum: f64 = pixel.iter().zip(THOUSANDTHS).map(|(value, share)| share / scale * value).sum();
         Scalar::Float(rounded(sum / (1000.0 / scale), dtype, 1))
     };
-    HostData::from_scalars(dtype, (0..channels[0].len()).map(grey))
+    HostData::from_scalars(dtype, values.chunks_exact(image.layout.shape()[image.layout.rank() - 1]).map(grey))
 }

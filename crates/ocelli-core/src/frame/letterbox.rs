@@ -80,7 +80,7 @@ pub(super) fn steps(
     fill: u8,
 ) -> Result<RawTensor> {
     let ([_, images, _, _, channels], [height, width]) = (pictures.view().dims(), warp.size);
-    let scaled = run(FrameOp::Warp(warp.clone()), [pictures], &[images, height, width, channels])?;
+    let scaled = run(FrameOp::Warp(warp.clone()), pictures, &[images, height, width, channels])?;
     let margins = [[0, 0], [0, 0], [top, canvas[0] - height - top], [left, canvas[1] - width - left]];
     let planes = scaled.move_axis(3, 1)?.pad(&margins, Border::Constant, fill.into())?;
     let table = pictures.vector(DType::F32, (0..=u8::MAX).map(|level| (f32::from(level) / 255.0).into()))?;

@@ -16,7 +16,7 @@ pub(super) fn median(image: &RawTensor, side: usize, options: FrameOptions) -> R
     let (border, fill) = options.outside(Border::Replicate, image.dtype)?;
     let [images, _, height, width, channels] = with_channels(image, spatial_axes(image, 2, options.channels)?);
     let op = FrameOp::Median { side, border, fill: fill.fit_dtype(handed(image.dtype))? };
-    run(op, [&image.reshape(&[images, height, width, channels])?], image.shape())
+    run(op, &image.reshape(&[images, height, width, channels])?, image.shape())
 }
 
 /// Sorts each window's rows, which the windows above and below share, and then its columns.

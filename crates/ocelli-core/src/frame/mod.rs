@@ -15,6 +15,7 @@ pub use options::FrameOptions;
 use crate::backend::{Attempt, Backend, FrameOp, Stop};
 use crate::compose::Recipe;
 use crate::error::named;
+use crate::ops::resize::nearest_by_planes;
 use crate::raw::RawTensor;
 use crate::reference::Input;
 use crate::{Channels, HostData, Numeric, Result, Tensor};
@@ -141,8 +142,8 @@ pub(crate) fn reference(op: &FrameOp, inputs: &[Input<'_>]) -> Attempt<Vec<HostD
         FrameOp::Filter(ref spec) => correlate::reference(inputs[0], spec),
         FrameOp::Median { side, border, fill } => median::reference(inputs[0], side, border, fill),
         FrameOp::Warp(ref spec) => warp::reference(inputs[0], spec),
-        FrameOp::Letterbox { .. } => return Err(Stop::Declined("it is composite".into())),
-        FrameOp::Grey => grey::reference(inputs),
+        FrameOp::Nearest { .. } | FrameOp::Letterbox { .. } => return Err(Stop::Declined("it is composite".into())),
+        FrameOp::Grey => grey::reference(inputs[0]),
     }?])
 }
 
@@ -152,11 +153,16 @@ pub(crate) fn recipe(op: &FrameOp) -> Option<Recipe<'_, Vec<RawTensor>>> {
             FrameOp::Filter(ref spec) => correlate::compose(&x[0], spec),
             FrameOp::Median { side, border, fill } => median::compose(&x[0], side, border, fill),
             FrameOp::Warp(ref spec) => warp::compose(&x[0], spec),
+            FrameOp::Nearest { size } => nearest_by_planes(&x[0], size),
             FrameOp::Letterbox { ref warp, canvas, corner, fill } => {
                 letterbox::steps(&x[0], warp, canvas, corner, fill)
             }
-            FrameOp::Grey => grey::compose(x),
+            FrameOp::Grey => grey::compose(&x[0]),
         }?])
     };
-    if matches!(op, FrameOp::Letterbox { .. }) { Recipe::composite(steps) } else { Recipe::from_primitives(steps) }
+    if matches!(op, FrameOp::Nearest { .. } | FrameOp::Letterbox { .. }) {
+        Recipe::composite(steps)
+    } else {
+        Recipe::from_primitives(steps)
+    }
 }

@@ -22,16 +22,14 @@ pub(super) fn handed(dtype: DType) -> DType {
     }
 }
 
-/// Runs `op` on `inputs`, for a result of their dtype. No input is empty unless `shape` is.
-pub(super) fn run<const N: usize>(op: FrameOp, inputs: [&RawTensor; N], shape: &[usize]) -> Result<RawTensor> {
-    let (first, dtype) = (inputs[0], handed(inputs[0].dtype));
+/// Runs `op` on `image`, for a result of its dtype. The image is empty only if `shape` is.
+pub(super) fn run(op: FrameOp, image: &RawTensor, shape: &[usize]) -> Result<RawTensor> {
     if shape.contains(&0) {
-        return first.filled(shape, first.dtype, 0);
+        return image.filled(shape, image.dtype, 0);
     }
-    let inputs = inputs.iter().map(|input| input.cast(dtype)).collect::<Result<Vec<_>>>()?;
-    let views: Vec<_> = inputs.iter().map(RawTensor::view).collect();
-    let [output] = first.compute_many(&Op::Frame(op), &views, [(shape, dtype)])?;
-    output.cast(first.dtype)
+    let input = image.cast(handed(image.dtype))?;
+    let [output] = image.compute_many(&Op::Frame(op), &[input.view()], [(shape, input.dtype)])?;
+    output.cast(image.dtype)
 }
 
 /// The least and the greatest value of an integer dtype of up to 16 bits.

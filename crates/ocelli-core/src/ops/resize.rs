@@ -1,7 +1,7 @@
 //! Resampling images.
 
-use crate::axes::{check_without_channels, spatial_axes};
-use crate::backend::{Backend, BinaryOp, Op};
+use crate::axes::{check_without_channels, spatial_axes, with_channels};
+use crate::backend::{Backend, BinaryOp, FrameOp, Op};
 use crate::error::ensure;
 use crate::frame::warp;
 use crate::raw::RawTensor;
@@ -68,14 +68,21 @@ fn resize(
     match interpolation {
         Interpolation::Bilinear if has_channels || !image.dtype.is_float() => warp::resize(image, spatial, size),
         _ if from == size => Ok(image.clone()),
+        _ if shape.contains(&0) => image.filled(&shape, image.dtype, 0),
         _ if has_channels => {
-            let planes = image.move_axis(spatial.end, spatial.start)?;
-            resize(&planes, size, interpolation, Some(Channels::First))?
-                .move_axis(spatial.start, spatial.end)?
-                .contiguous()
+            let [images, _, height, width, channels] = with_channels(image, spatial);
+            let (op, images) =
+                (Op::Frame(FrameOp::Nearest { size }), image.reshape(&[images, height, width, channels])?);
+            let [resized] = image.compute_many(&op, &[images.view()], [(&shape, image.dtype)])?;
+            Ok(resized)
         }
         _ => image.compute(&Op::Resize { size, interpolation }, &[image.view()], &shape, image.dtype),
     }
+}
+
+/// The nearest resize of `[N, H, W, C]`, as that of its planes.
+pub(crate) fn nearest_by_planes(images: &RawTensor, size: [usize; 2]) -> Result<RawTensor> {
+    resize(&images.move_axis(3, 1)?, size, Interpolation::Nearest, Some(Channels::First))?.move_axis(1, 3)?.contiguous()
 }
 
 /// Gathers along one axis and then the other. The one that shrinks more is first, so that nothing large lies between.

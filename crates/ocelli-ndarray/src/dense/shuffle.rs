@@ -6,10 +6,8 @@
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use crate::simd::dispatch;
+use crate::simd::{MAX_VECTOR_BYTES, dispatch, vector_bytes};
 
-/// The widest vector.
-const MAX_BYTES: usize = 64;
 /// A shuffle that moves fewer elements is no faster than moving them one by one.
 const MIN_ELEMENTS: usize = 4;
 
@@ -23,7 +21,7 @@ pub(super) struct Groups {
 
 pub(super) struct Shuffle {
     level: Level,
-    indices: [u8; MAX_BYTES],
+    indices: [u8; MAX_VECTOR_BYTES],
     /// In bytes: where a vector begins from its first group's start, how far the next one is, and what each yields.
     lead: isize,
     step: isize,
@@ -33,7 +31,7 @@ pub(super) struct Shuffle {
 impl Shuffle {
     /// `None` where it would not pay.
     pub fn new(level: Level, Groups { len, within, between }: Groups, size: usize) -> Option<Self> {
-        let bytes = dispatch!(level, simd => vector_bytes(simd));
+        let bytes = vector_bytes(level);
         let room = (bytes / size).checked_sub(1 + (len - 1) * within.unsigned_abs())?;
         let count = (room.checked_div(between.unsigned_abs())? + 1).min(bytes / size / len);
         // SSE2 has no shuffle.
@@ -41,7 +39,7 @@ impl Shuffle {
             return None;
         }
         let lead = ((count as isize - 1) * between).min(0) + ((len as isize - 1) * within).min(0);
-        let mut indices = [0; MAX_BYTES];
+        let mut indices = [0; _];
         for (at, index) in indices[..count * len * size].iter_mut().enumerate() {
             let element = (at / size / len) as isize * between + (at / size % len) as isize * within;
             *index = ((element - lead) as usize * size + at % size) as u8;
@@ -69,8 +67,4 @@ impl Shuffle {
         }
         to
     }
-}
-
-fn vector_bytes<S: Simd>(_: S) -> usize {
-    S::u8s::LEN
 }

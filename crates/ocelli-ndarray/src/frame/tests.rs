@@ -125,9 +125,41 @@ fn warps_cross_every_edge() {
 }
 
 #[test]
-fn resizing_takes_channels() {
+fn upright_warps_scale_mirror_and_shift() {
     is_right(&DTYPES, |image, rng| {
-        image.resize_with([rng.usize(1..9), rng.usize(1..200)], Interpolation::Bilinear, Channels::Last)
+        let matrix = |_| {
+            let [(across, left), (down, top)] = [2, 1].map(|axis| {
+                let factor = [0.0, 1.0, -1.0, 0.5, 3.0, 10.0 * rng.f64() - 5.0, rng.f64()][rng.usize(..7)];
+                (factor, (rng.f64() * image.shape()[axis] as f64 * 2.0).round() / 2.0 - 1.0)
+            });
+            [[across, 0.0, left], [0.0, down, top]]
+        };
+        let matrices: Vec<_> = (0..2).map(matrix).collect();
+        image.warp_affine_batch(&matrices, [rng.usize(1..9), rng.usize(1..150)], options(rng, &BORDERS[1..2]))
+    });
+}
+
+#[test]
+fn resizing_takes_channels_at_any_scale() {
+    for interpolation in [Interpolation::Bilinear, Interpolation::Nearest] {
+        for scale in [0.07, 0.24, 0.26, 0.7, 1.0, 3.3] {
+            is_right(&DTYPES, |image, rng| {
+                let width = (image.shape()[2] as f64 * scale).ceil() as usize;
+                image.resize_with([rng.usize(1..5), width], interpolation, Channels::Last)
+            });
+        }
+    }
+}
+
+#[test]
+fn the_nearest_pixels_of_a_mask_are_those_of_its_bytes() {
+    let mut rng = Rng::with_seed(0);
+    let bytes: Vec<_> = (0..2 * 50 * 70 * 3).map(|_| rng.u8(..2)).collect();
+    on_every_cpu(|device, setup| {
+        let bytes = Tensor::from_vec(bytes.clone(), [2, 50, 70, 3], device).unwrap();
+        let resized = bytes.resize_with([131, 99], Interpolation::Nearest, Channels::Last).unwrap();
+        let mask = bytes.greater(0).unwrap().resize_with([131, 99], Interpolation::Nearest, Channels::Last).unwrap();
+        assert_eq!(mask.to_vec::<bool>().unwrap(), resized.greater(0).unwrap().to_vec::<bool>().unwrap(), "{setup}");
     });
 }
 
@@ -147,21 +179,35 @@ fn an_output_on_a_pixels_centre_ignores_the_nans_around_it() -> Result<()> {
 fn a_warp_of_floats_keeps_flat_areas_and_whole_pixels_and_does_not_overflow() -> Result<()> {
     let (device, options) = (Cpu::device()?, FrameOptions::default().border(Border::Replicate));
     let warp = |values: [f32; 4], matrix| {
-        Tensor::from_vec(values.to_vec(), [2, 2], &device)?
-            .warp_affine(matrix, [2, 2], options)?
-            .to_vec::<f32>()
+        Tensor::from_vec(values.to_vec(), [2, 2], &device)?.warp_affine(matrix, [2, 2], options)?.to_vec::<f32>()
     };
     assert_eq!(warp([0.7; 4], [[0.3, 0.1, 0.11], [0.2, 0.6, 0.07]])?, [0.7; 4]);
     let far_apart = [1e20, 1e-20, -1e20, 3.0];
-    assert_eq!(warp(far_apart, [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])?, far_apart);
+    assert_eq!(warp(far_apart, [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]])?, [0, 2, 1, 3].map(|at| far_apart[at]));
     let extremes = [f32::MAX, f32::MIN, f32::MAX, f32::MIN];
-    assert_eq!(warp(extremes, [[0.5, 0.0, 0.0], [0.0, 0.5, 0.0]])?, [f32::MAX, 0.0, f32::MAX, 0.0]);
+    assert_eq!(warp(extremes, [[0.5, 0.0, 0.0], [0.5, 0.5, 0.0]])?, [f32::MAX, 0.0, f32::MAX, 0.0]);
     Ok(())
 }
 
 #[test]
-fn grey_takes_interleaved_channels() {
-    is_right(&DTYPES, |image, _| Tensor::concat([image; 4], 3)?.slice(3, ..3)?.contiguous()?.to_grey(Channels::Last));
+fn grey_takes_three_or_four_channels_in_any_order() {
+    for (channels, is_flipped) in [(3, false), (4, false), (3, true)] {
+        is_right(&DTYPES, |image, _| {
+            let colours = Tensor::concat([image; 4], 3)?.slice(3, ..channels)?.contiguous()?;
+            if is_flipped { colours.flip(3)? } else { colours }.to_grey(Channels::Last)
+        });
+    }
+}
+
+#[test]
+fn the_grey_of_a_million_colours_is_exact() -> Result<()> {
+    let colours: Vec<_> = (0..1u32 << 24).step_by(17).map(u32::to_le_bytes).collect();
+    let image = Tensor::from_vec(colours.concat(), [1, colours.len(), 4], &Cpu::device()?)?;
+    let grey =
+        |&[r, g, b, _]: &[u8; 4]| ((299 * u32::from(r) + 587 * u32::from(g) + 114 * u32::from(b) + 500) / 1000) as u8;
+    let greys: Tensor<_, 2, _> = image.to_grey(Channels::Last)?;
+    assert!(greys.to_vec::<u8>()?.into_iter().eq(colours.iter().map(grey)));
+    Ok(())
 }
 
 #[test]

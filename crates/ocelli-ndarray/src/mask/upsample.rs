@@ -9,6 +9,7 @@ use ocelli_core::{HostData, Result};
 use crate::cpu::{Cpu, Input};
 use crate::dense::{dense, produce};
 use crate::pool::Scratch;
+use crate::resample::Tap;
 use crate::simd::dispatch;
 
 /// The two inputs that an output lies between, and their weights.
@@ -21,16 +22,11 @@ struct Taps {
 impl Taps {
     /// Those of some `outputs` of an axis that is resized.
     fn along(from: usize, to: usize, outputs: Range<usize>) -> Result<Vec<Self>> {
-        // Positions in the input are whole numbers of `1 / unit`.
-        let (last, unit, mut taps) = (from as u64 - 1, 2 * to as u64, Vec::new());
+        let mut taps = Vec::new();
         taps.try_reserve_exact(outputs.len())?;
         taps.extend(outputs.map(|index| {
-            let position = ((2 * index as u64 + 1) * from as u64).saturating_sub(to as u64).min(last * unit);
-            let (before, share) = (position / unit, (position % unit) as f64 / unit as f64);
-            Self {
-                sources: [before, last.min(before + 1)].map(|at| at as u32),
-                weights: [1.0 - share, share].map(|weight| weight as f32),
-            }
+            let Tap { sources, share } = Tap::resizing(index, from, to);
+            Self { sources: sources.map(|at| at as u32), weights: [1.0 - share as f32, share as f32] }
         }));
         Ok(taps)
     }

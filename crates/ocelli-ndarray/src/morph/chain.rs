@@ -9,8 +9,9 @@ use ocelli_core::DType;
 
 use super::order::{Key, Order};
 use super::plan::{Link, Slides};
-use super::vector::{PERMUTING_BYTES, SLIDING_BYTES, Slide, load, load_block, permutes, store, vector_bytes, window};
+use super::vector::{PERMUTING_BYTES, SLIDING_BYTES, Slide, load, load_block, permutes, store, window};
 use crate::prefetch::prefetch_beyond;
+use crate::simd::vector_bytes;
 
 /// The most vectors of a halo.
 pub(super) const MAX_HALO: usize = 3;

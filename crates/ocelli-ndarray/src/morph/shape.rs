@@ -4,9 +4,9 @@ use ocelli_core::backend::Chord;
 use ocelli_core::{Border, DType};
 
 use super::slot::{Format, Slot};
-use super::vector::vector_bytes;
 use crate::bits::WORD;
 use crate::cpu::Cpu;
+use crate::simd::vector_bytes;
 
 /// All that a pass needs to know of its images, but for their values.
 #[derive(Clone, Copy)]

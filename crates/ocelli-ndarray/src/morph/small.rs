@@ -22,12 +22,12 @@ use ocelli_core::{Border, DType, Result};
 
 use super::order::{Key, Order};
 use super::shape::Images;
-use super::vector::{SLIDING_BYTES, Slide, load, store, vector_bytes, window};
+use super::vector::{SLIDING_BYTES, Slide, load, store, window};
 use crate::cpu::Cpu;
 use crate::jobs;
 use crate::pool::Scratch;
 use crate::prefetch::prefetch_run;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, vector_bytes};
 
 /// The rows that are made together.
 const ROWS: usize = 4;

@@ -1,17 +1,6 @@
 //! Loads, stores and slides blocks of vectors.
 
-use fearless_simd::Level;
 use fearless_simd::prelude::*;
-
-use crate::simd::dispatch;
-
-/// The size of a vector at `level`.
-pub(super) fn vector_bytes(level: Level) -> usize {
-    fn bytes<S: Simd>(_: S) -> usize {
-        S::u8s::LEN
-    }
-    dispatch!(level, simd => bytes(simd))
-}
 
 /// The size of the least vectors that were seen to gain by sliding in registers: those of AVX2.
 pub(super) const SLIDING_BYTES: usize = 32;

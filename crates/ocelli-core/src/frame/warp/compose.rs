@@ -42,7 +42,7 @@ pub(crate) fn compose(image: &RawTensor, spec: &WarpSpec) -> Result<RawTensor> {
         let values = if dtype.is_float() { weight.greater(0)?.if_else(&values, 0)? } else { values };
         sums = values.affine(weight, &sums)?;
     }
-    let blends = if dtype.is_float() { sums } else { rounded_quotient(&sums, unit, ends(dtype))? };
+    let blends = if dtype.is_float() { sums } else { rounded_quotient(&sums, unit * unit, ends(dtype))? };
     blends.raw.cast(dtype)?.move_axis(2, 1)?.reshape(&[sources * each, images, height, width, channels])
 }
 
@@ -63,14 +63,15 @@ fn positions(image: &RawTensor, spec: &WarpSpec, coordinate: usize) -> Result<Gr
     Ok(positions)
 }
 
-/// The weights of a pixel and of its three neighbours, from shares of `unit`. Integers keep that unit.
+/// The weights of a pixel and of its three neighbours, from shares of `unit`. Those of integers add up to its square.
 fn weights(u: &Grid, v: &Grid, unit: i64) -> Result<[Grid; 4]> {
-    if u.dtype().is_float() {
-        let (u, v) = (u.mul(1.0 / unit as f64)?, v.mul(1.0 / unit as f64)?);
-        let (left, above) = (u.affine(-1, 1)?, v.affine(-1, 1)?);
-        return Ok([left.mul(&above)?, u.mul(&above)?, left.mul(&v)?, u.mul(&v)?]);
-    }
-    let across = u.mul(v)?.div(unit)?;
-    let right = u.sub(&across)?;
-    Ok([v.affine(-1, unit)?.sub(&right)?, right, v.sub(&across)?, across])
+    let sides = |steps: &Grid| -> Result<[Grid; 2]> {
+        if steps.dtype().is_int() {
+            return Ok([steps.affine(-1, unit)?, steps.clone()]);
+        }
+        let share = steps.mul(1.0 / unit as f64)?;
+        Ok([share.affine(-1, 1)?, share])
+    };
+    let ([left, right], [above, below]) = (sides(u)?, sides(v)?);
+    Ok([left.mul(&above)?, right.mul(&above)?, left.mul(&below)?, right.mul(&below)?])
 }

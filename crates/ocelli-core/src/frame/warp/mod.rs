@@ -48,7 +48,7 @@ pub(super) fn warp_affine(
         return image.filled(&shape, image.dtype, fill);
     }
     let [images, _, height, width, channels] = with_channels(image, spatial);
-    run(FrameOp::Warp(spec), [&image.reshape(&[sources, images / sources, height, width, channels])?], &shape)
+    run(FrameOp::Warp(spec), &image.reshape(&[sources, images / sources, height, width, channels])?, &shape)
 }
 
 /// Resizes the `spatial` axes of an image, which is empty only if the result is.
@@ -63,7 +63,7 @@ pub(crate) fn resize(image: &RawTensor, spatial: Range<usize>, size: [usize; 2])
         return image.filled(&shape, image.dtype, 0);
     }
     let op = FrameOp::Warp(scaling(image.dtype, [height, width], size)?);
-    run(op, [&image.reshape(&[1, images, height, width, channels])?], &shape)
+    run(op, &image.reshape(&[1, images, height, width, channels])?, &shape)
 }
 
 /// The warp that resizes with half-pixel centres.
@@ -75,9 +75,9 @@ pub(super) fn scaling(dtype: DType, from: [usize; 2], to: [usize; 2]) -> Result<
 fn spec(dtype: DType, matrices: &[Matrix], size: [usize; 2], fill: Option<Scalar>) -> Result<WarpSpec> {
     let fits = size.iter().all(|&side| side <= MAX_WARP_REACH);
     ensure!(fits, Limit, "a side of {size:?} is more than {MAX_WARP_REACH}");
-    // Weights of 14 bits suit the 16-bit dot products of processors, and move a result by less than 0.07.
     let bits = match handed(dtype) {
-        DType::U8 | DType::I8 => 14,
+        DType::U8 | DType::I8 => WarpSpec::BYTE_BITS,
+        DType::U16 | DType::I16 => WarpSpec::SHORT_BITS,
         // The maps' own rounding adds up along both sides. Left in, it would move an output off a pixel's centre.
         DType::F64 => (WarpSpec::UNIT_BITS - 2 - (size[0] + size[1] + 1).ilog2()).max(f32::MANTISSA_DIGITS),
         _ => f32::MANTISSA_DIGITS,

@@ -20,12 +20,7 @@ pub(crate) fn reference(image: Input<'_>, spec: &WarpSpec) -> Result<HostData> {
             if is_clamped { (pixel.clamp(0, side as i64 - 1), 0.0) } else { (pixel, share) }
         };
         let ((left, u), (top, v)) = (locate(0, columns), locate(1, rows));
-        let weights = if image.dtype.is_float() {
-            [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v]
-        } else {
-            let across = (u * v * unit).floor() / unit;
-            [1.0 - u - v + across, u - across, v - across, across]
-        };
+        let weights = [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v];
         let pixel = |x: i64, y: i64| match spec.fill {
             Some(fill) if !(0..columns as i64).contains(&x) || !(0..rows as i64).contains(&y) => fill.cast(),
             _ => {

@@ -7,7 +7,7 @@
 //! ```text
 //! loaded    r g b R G B . .  r g b R G B . .    two outputs' pixels, and their NEIGHBOURS
 //! paired    r R  g G  b B  . .                  as 16 bits, for each output
-//! summed    r    g    b    .                    as 32 bits, with the row below
+//! summed    r    g    b    .                    as 32 bits, and blended with the row below
 //! packed    rrrr gggg bbbb ....                 of four outputs, and shuffled to rgb rgb rgb rgb
 //! ```
 //!
@@ -15,18 +15,18 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::u8x16;
+use ocelli_core::backend::WarpSpec;
 
 use super::line::Line;
-use super::taps::{self, CHUNK, SHORT_BITS, Taps, Walk};
+use super::taps::{self, CHUNK, Taps, Walk};
 use crate::cpu::Cpu;
-use crate::simd::dispatch;
+use crate::simd::{BLOCK_BYTES as BLOCK, dispatch};
 
 /// The bits of a weight.
-const BITS: u32 = SHORT_BITS;
+const BITS: u32 = WarpSpec::BYTE_BITS;
 /// The bytes of one load.
 const LOAD: usize = size_of::<u64>();
-/// The bytes within which vectors are shuffled, and the outputs that those serve.
-const BLOCK: usize = 16;
+/// The outputs of a block.
 const QUAD: usize = 4;
 
 /// An image's shape, and room for a chunk of outputs.
@@ -38,16 +38,16 @@ pub(super) struct Blender {
     /// Turns four outputs from channel by channel to pixel by pixel.
     unpacking: [u8; BLOCK],
     corners: [u32; CHUNK],
-    /// The pairs of weights for the upper and the lower row.
+    /// The pairs of weights along a row, and the weights of the lower row.
     weights: [[u32; CHUNK]; 2],
     blended: [u8; QUAD * CHUNK + BLOCK],
 }
 
 impl Blender {
     /// `None` unless positions and offsets in such an image fit 32 bits, and a load fits a row.
-    pub fn new(shape @ [rows, columns, channels]: [usize; 3], bits: u32) -> Option<Self> {
+    pub fn new(shape @ [rows, columns, channels]: [usize; 3]) -> Option<Self> {
         let fits = rows.max(columns) < 1 << (u32::BITS - BITS) && taps::fits(shape);
-        let suits = bits == BITS && (2 * channels..=columns * channels).contains(&LOAD);
+        let suits = (2 * channels..=columns * channels).contains(&LOAD);
         (fits && suits && cfg!(target_endian = "little")).then(|| {
             let pairing = |at: usize| at % 2 * LOAD + at / 2 % 2 * channels + (at / 4).min(channels - 1);
             Self {
@@ -70,17 +70,14 @@ impl Blender {
     #[inline(always)]
     fn chunks<S: Simd>(&mut self, simd: S, pixels: &[u8], lines: [Line; 2], output: &mut [u8]) {
         let ([_, columns, channels], len) = (self.shape, S::u32s::LEN);
-        let mut walk = Walk::<S, BITS>::new(simd, lines, self.shape);
+        let mut walk = Walk::new(simd, lines, self.shape);
         for output in output.chunks_mut(CHUNK * channels) {
             let count = (output.len() / channels).next_multiple_of(len).min(CHUNK);
             for at in (0..count / len).map(|vector| vector * len) {
-                let Taps { corners, fractions: [u, v] } = walk.next();
-                let across = (u * v) >> BITS;
-                let (right, below) = (u - across, v - across);
+                let Taps { corners, fractions: [u, v] } = walk.next(BITS);
                 corners.store_slice(&mut self.corners[at..][..len]);
-                ((S::u32s::splat(simd, 1 << BITS) - u - below) | (right << 16))
-                    .store_slice(&mut self.weights[0][at..][..len]);
-                (below | (across << 16)).store_slice(&mut self.weights[1][at..][..len]);
+                ((S::u32s::splat(simd, 1 << BITS) - u) | (u << 16)).store_slice(&mut self.weights[0][at..][..len]);
+                v.store_slice(&mut self.weights[1][at..][..len]);
             }
             // The upper row's loads begin with their pixels and the lower row's end with them, so none leaves the image.
             let lower = &pixels[columns * channels - if channels == 1 { 0 } else { LOAD - 2 * channels }..];
@@ -98,11 +95,10 @@ impl Blender {
         fetch_grey(rows, words);
         let pairing = S::u8s::from_fn(simd, |at| (at % BLOCK / 4 * 4 + [0, 2, 1, 3][at % 4]) as u8);
         let weights = self.weights[0].chunks_exact(len).zip(self.weights[1].chunks_exact(len));
-        for (words, (upper, lower)) in words.chunks_exact_mut(len).zip(weights) {
+        for (words, (across, down)) in words.chunks_exact_mut(len).zip(weights) {
             let both: S::u16s = S::u32s::from_slice(simd, words).swizzle_dyn_within_blocks(pairing).bitcast();
-            let sums = dot::<S>(both & 0xff, S::u32s::from_slice(simd, upper))
-                + dot::<S>(both >> 8, S::u32s::from_slice(simd, lower));
-            ((sums + (1 << (BITS - 1))) >> BITS).bitcast::<S::u32s>().store_slice(words);
+            let weights = [S::u32s::from_slice(simd, across), S::u32s::from_slice(simd, down)];
+            blend::<S>([both & 0xff, both >> 8], weights).store_slice(words);
         }
         output.iter_mut().zip(&*words).for_each(|(output, &level)| *output = level as u8);
     }
@@ -113,11 +109,11 @@ impl Blender {
         let pairings = [everywhere(simd, self.pairings[0]), everywhere(simd, self.pairings[1])];
         for at in (0..count / len).map(|vector| vector * len) {
             let corners = &self.corners[at..][..len];
-            let upper = S::u32s::from_slice(simd, &self.weights[0][at..][..len]);
-            let lower = S::u32s::from_slice(simd, &self.weights[1][at..][..len]);
+            let across = S::u32s::from_slice(simd, &self.weights[0][at..][..len]);
+            let down = S::u32s::from_slice(simd, &self.weights[1][at..][..len]);
             // Each block holds four outputs, channel by channel.
-            let first = weigh_two::<S, 0>(simd, rows, corners, [upper, lower], pairings);
-            let pixels = first | (weigh_two::<S, 2>(simd, rows, corners, [upper, lower], pairings) << 16);
+            let first = weigh_two::<S, 0>(simd, rows, corners, [across, down], pairings);
+            let pixels = first | (weigh_two::<S, 2>(simd, rows, corners, [across, down], pairings) << 16);
             let pixels = pixels.bitcast::<S::u8s>().swizzle_dyn_within_blocks(everywhere(simd, self.unpacking));
             // Each block's spare bytes are overwritten by the next.
             for (quad, block) in pixels.as_slice().chunks_exact(BLOCK).enumerate() {
@@ -146,10 +142,13 @@ fn everywhere<S: Simd>(simd: S, block: [u8; BLOCK]) -> S::u8s {
     S::u8s::block_splat(u8x16::load_array(simd, block))
 }
 
-/// Weighs each pair of values by a pair of 16-bit weights.
+/// Blends pairs of values in the upper and the lower row, by pairs of weights across and a weight down.
 #[inline(always)]
-fn dot<S: Simd>(pairs: S::u16s, weights: S::u32s) -> S::i32s {
-    pairs.bitcast::<S::i16s>().pairwise_dot_product(weights.bitcast::<S::i16s>())
+fn blend<S: Simd>([upper, lower]: [S::u16s; 2], [across, down]: [S::u32s; 2]) -> S::u32s {
+    let across = across.bitcast::<S::i16s>();
+    let (upper, lower) =
+        (upper.cast_signed().pairwise_dot_product(across), lower.cast_signed().pairwise_dot_product(across));
+    (((upper << BITS) + (lower - upper) * down.cast_signed() + (1 << (2 * BITS - 1))) >> (2 * BITS)).cast_unsigned()
 }
 
 /// The outputs `FIRST` and `FIRST + 1` of each block, in the two low bytes of each channel's word.
@@ -160,8 +159,8 @@ fn weigh_two<S: Simd, const FIRST: usize>(
     corners: &[u32],
     weights: [S::u32s; 2],
     pairings: [S::u8s; 2],
-) -> S::i32s {
-    let mut sums = [S::i32s::splat(simd, 1 << (BITS - 1)); 2];
+) -> S::u32s {
+    let mut both = [S::u16s::splat(simd, 0); 2];
     for row in 0..2 {
         let loads = S::u64s::from_fn(
             simd,
@@ -171,11 +170,15 @@ fn weigh_two<S: Simd, const FIRST: usize>(
                 bytemuck::pod_read_unaligned(&rows[row][corner..corner + LOAD])
             },
         );
-        let both: S::u16s = loads.swizzle_dyn_within_blocks(pairings[row]).bitcast();
-        for (index, pairs) in [both & 0xff, both >> 8].into_iter().enumerate() {
-            let own = S::u32s::splat(simd, 0x0302_0100 + 0x0404_0404 * (FIRST + index) as u32).bitcast::<S::u8s>();
-            sums[index] += dot::<S>(pairs, weights[row].swizzle_dyn_within_blocks(own));
-        }
+        both[row] = loads.swizzle_dyn_within_blocks(pairings[row]).bitcast();
     }
-    (sums[0] >> BITS) | ((sums[1] >> BITS) << 8)
+    let first = blend::<S>([both[0] & 0xff, both[1] & 0xff], of_output::<S>(simd, weights, FIRST));
+    first | (blend::<S>([both[0] >> 8, both[1] >> 8], of_output::<S>(simd, weights, FIRST + 1)) << 8)
+}
+
+/// The weights of one output of each block, in all its words.
+#[inline(always)]
+fn of_output<S: Simd>(simd: S, [across, down]: [S::u32s; 2], output: usize) -> [S::u32s; 2] {
+    let own = S::u32s::splat(simd, 0x0302_0100 + 0x0404_0404 * output as u32).bitcast::<S::u8s>();
+    [across.swizzle_dyn_within_blocks(own), down.swizzle_dyn_within_blocks(own)]
 }

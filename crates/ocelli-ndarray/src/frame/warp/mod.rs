@@ -4,24 +4,27 @@
 //! edge or outside. A replicated border is inside too, on a line that runs along the edge. So only the few pixels at the
 //! edge of a constant border ask where their neighbours are.
 //!
-//! [`scalar`] blends any pixel. Vectors take the inside of pictures of [`bytes`], and of [`floats`] with one channel.
+//! [`scalar`] blends any pixel. Vectors take the inside of the usual pictures: as [`bytes`], or in [`lanes`] of floats. A
+//! warp that is [`upright`] takes none of this.
 
 mod bytes;
-mod floats;
+mod lanes;
 mod line;
 mod scalar;
 mod taps;
+mod upright;
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 use ocelli_core::backend::{Attempt, Stop, WarpSpec, match_dtype};
-use ocelli_core::{DType, HostData, Primitive, Result};
+use ocelli_core::{DType, HostData, Result};
 
 use self::line::{Line, in_units};
 use self::scalar::Source;
 use crate::cpu::{Cpu, Input};
 use crate::dense::{dense, produce};
+use crate::resample::Sample;
 
 /// What a blend costs, in copied elements.
 const BLEND: usize = 8;
@@ -29,17 +32,18 @@ const BLEND: usize = 8;
 pub(super) fn warp(cpu: &Cpu, image: Input<'_>, spec: &WarpSpec) -> Attempt<HostData> {
     let pixels = dense(cpu, image)?;
     match_dtype!(image.dtype, T in [u8, i8, u16, i16, f32, f64] => {
-        Ok(typed::<T>(cpu, pixels.as_slice()?, image.dims(), spec)?)
+        let warp = if upright::suits(spec) { upright::warp::<T> } else { along_lines::<T> };
+        Ok(warp(cpu, pixels.as_slice()?, image.dims(), spec)?)
     }, _ => Err(Stop::UNSUPPORTED))
 }
 
-fn typed<T: Primitive + Pod>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &WarpSpec) -> Result<HostData> {
+fn along_lines<T: Sample>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &WarpSpec) -> Result<HostData> {
     let ([sources, images, rows, columns, channels], [height, width]) = (dims, spec.size);
     let (row_len, plane_len, sides) = (width * channels, rows * columns * channels, [columns as i64, rows as i64]);
     let (shape, fill) = ([rows, columns, channels], spec.fill.map(|fill| fill.cast::<T>()));
     produce(cpu, spec.maps.len() * images * height * row_len, row_len, BLEND, &|start, output: &mut [T]| {
-        let mut bytes = (T::DTYPE == DType::U8).then(|| bytes::Blender::new(shape, spec.bits)).flatten();
-        let mut floats = (T::DTYPE == DType::F32).then(|| floats::Blender::new(shape, spec.bits)).flatten();
+        let mut bytes = (T::DTYPE == DType::U8).then(|| bytes::Blender::new(shape)).flatten();
+        let mut lanes = lanes::suits(T::DTYPE).then(|| lanes::Blender::new(shape)).flatten();
         for (output, row) in output.chunks_exact_mut(row_len).zip(start / row_len..) {
             let (plane, y) = (row / height, (row % height) as i64);
             let lines = spec.maps[plane / images].map(|[step, down, shift]| Line { start: down * y + shift, step });
@@ -47,16 +51,16 @@ fn typed<T: Primitive + Pod>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &W
             let source = Source { pixels, sides, channels, fill, bits: spec.bits };
             for_each_stretch(lines, sides, fill.is_some(), width, &mut |outputs, place| {
                 let output = &mut output[outputs.start * channels..outputs.end * channels];
-                match (place, &mut bytes, &mut floats) {
+                match (place, &mut bytes, &mut lanes) {
                     (Place::Outside, ..) => output.fill(fill.unwrap_or(T::ZERO)),
                     (Place::Edge(lines), ..) => source.at_edge(lines, output),
                     (Place::Inside(lines), Some(bytes), _) => {
                         bytes.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output));
                     }
-                    (Place::Inside(lines), _, Some(floats)) => {
-                        floats.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output));
+                    (Place::Inside(lines), _, Some(lanes)) if const { lanes::suits(T::DTYPE) } => {
+                        lanes.blend(cpu, &source, lines, output)
                     }
-                    (Place::Inside(lines), None, None) => source.inside(lines, output),
+                    (Place::Inside(lines), ..) => source.inside(lines, output),
                 }
             });
         }

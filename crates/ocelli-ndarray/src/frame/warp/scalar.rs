@@ -63,26 +63,16 @@ impl<T: Primitive> Source<'_, T> {
     #[inline(always)]
     fn locate(&self, lines: [Line; 2], index: usize, last: [i64; 2]) -> ([i64; 2], [f64; 4]) {
         let [x, y] = lines.map(|line| line.at(index) >> (WarpSpec::UNIT_BITS - self.bits));
-        let (unit, pixel) = (1i64 << self.bits, [(x >> self.bits).min(last[0]), (y >> self.bits).min(last[1])]);
-        let (u, v) = (x - (pixel[0] << self.bits), y - (pixel[1] << self.bits));
-        let share = |steps: i64| steps as f64 * (1.0 / unit as f64);
-        if const { T::DTYPE.is_float() } {
-            return (pixel, float_weights(share(u), share(v)));
-        }
-        let across = (u * v) >> self.bits;
-        (pixel, [share(unit - u - v + across), share(u - across), share(v - across), share(across)])
+        let pixel = [(x >> self.bits).min(last[0]), (y >> self.bits).min(last[1])];
+        let share = |steps: i64, pixel: i64| (steps - (pixel << self.bits)) as f64 * (1.0 / (1i64 << self.bits) as f64);
+        let (u, v) = (share(x, pixel[0]), share(y, pixel[1]));
+        (pixel, [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v])
     }
-}
-
-/// The weights of a pixel and its neighbours, for a point `u` to its right and `v` below it.
-#[inline(always)]
-pub(super) fn float_weights(u: f64, v: f64) -> [f64; 4] {
-    [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v]
 }
 
 /// The weighted sum, to which a value without weight adds nothing.
 #[inline(always)]
-pub(super) fn blend<T: Primitive>(values: [T; 4], weights: [f64; 4]) -> T {
+fn blend<T: Primitive>(values: [T; 4], weights: [f64; 4]) -> T {
     let term = |corner: usize| weights[corner] * convert::<T, f64>(values[corner]);
     let sum = (term(0) + term(1)) + (term(2) + term(3));
     if const { !T::DTYPE.is_float() } {

@@ -19,24 +19,25 @@ pub(super) struct Taps<S: Simd> {
     pub fractions: [S::u32s; 2],
 }
 
-/// Walks along the lines of outputs that lie [inside](super::Place::Inside). Fractions have `BITS` bits.
+/// Walks along the lines of outputs that lie [inside](super::Place::Inside).
 ///
 /// Past the outputs, the corners are still those of pixels with all their neighbours.
-pub(super) struct Walk<S: Simd, const BITS: u32> {
+pub(super) struct Walk<S: Simd> {
     axes: [Axis<S>; 2],
     strides: [u32; 2],
 }
 
-impl<S: Simd, const BITS: u32> Walk<S, BITS> {
+impl<S: Simd> Walk<S> {
     #[inline(always)]
     pub fn new(simd: S, [x, y]: [Line; 2], [rows, columns, channels]: [usize; 3]) -> Self {
         let strides = [channels as u32, (columns * channels) as u32];
         Self { axes: [Axis::new(simd, x, columns), Axis::new(simd, y, rows)], strides }
     }
 
+    /// The next outputs, with fractions of so many `bits`.
     #[inline(always)]
-    pub fn next(&mut self) -> Taps<S> {
-        let ((x, u), (y, v)) = (self.axes[0].next::<BITS>(), self.axes[1].next::<BITS>());
+    pub fn next(&mut self, bits: u32) -> Taps<S> {
+        let ((x, u), (y, v)) = (self.axes[0].next(bits), self.axes[1].next(bits));
         Taps { corners: x * self.strides[0] + y * self.strides[1], fractions: [u, v] }
     }
 }
@@ -59,18 +60,16 @@ impl<S: Simd> Axis<S> {
 
     /// The next pixels and fractions.
     #[inline(always)]
-    fn next<const BITS: u32>(&mut self) -> (S::u32s, S::u32s) {
-        let ([low, high], shift) = (self.halves, WarpSpec::UNIT_BITS - BITS);
+    fn next(&mut self, bits: u32) -> (S::u32s, S::u32s) {
+        let ([low, high], shift) = (self.halves, WarpSpec::UNIT_BITS - bits);
         self.halves = [low + self.step, high + self.step];
         let steps = (low >> shift).narrow(high >> shift);
-        let pixels = match BITS <= SHORT_BITS {
-            true => steps >> BITS,
+        // With the short fractions of bytes, the caller sees to it that a whole position fits 32 bits.
+        let pixels = match bits <= WarpSpec::BYTE_BITS {
+            true => steps >> bits,
             false => (low >> WarpSpec::UNIT_BITS).narrow(high >> WarpSpec::UNIT_BITS),
         };
         let pixels = pixels.min(self.last);
-        (pixels, steps - (pixels << BITS))
+        (pixels, steps - (pixels << bits))
     }
 }
-
-/// With fractions of at most so many bits, the caller sees to it that a whole position fits 32.
-pub(super) const SHORT_BITS: u32 = 14;
