@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use ocelli_core::{DType, Result};
+use ocelli_core::Result;
 
-use super::bytes::Blocks;
+use super::blocks::Blocks;
 use super::picker::Picker;
 use super::sample::Sample;
 use crate::cpu::Cpu;
 use crate::ops::number::convert;
 use crate::ops::vectorized;
 use crate::pool::Scratch;
-use crate::simd::MAX_VECTOR_BYTES;
+use crate::simd::{BLOCK_BYTES, MAX_VECTOR_BYTES};
 
 /// The inputs on both sides of an output along one axis, which are neighbours or the same, and the second one's weight.
 #[derive(Clone, Copy)]
@@ -47,6 +47,7 @@ pub(crate) struct Stretcher<'a, T: Sample> {
     pixels: &'a [T],
     pitch: usize,
     columns: Columns<T>,
+    shares: Scratch<T::Lane>,
     /// Which input rows are held, and their samples. Neighbouring rows differ in parity, so each has its own place.
     stretched: [(usize, Scratch<T::Lane>); 2],
 }
@@ -57,7 +58,6 @@ enum Columns<T: Sample> {
     Pairs {
         picker: Picker,
         pairs: Scratch<[T; 2]>,
-        shares: Scratch<T::Lane>,
     },
     Blocks(Blocks),
 }
@@ -84,16 +84,15 @@ impl<'a, T: Sample> Stretcher<'a, T> {
         for spare in used..len {
             (places[spare], shares[spare]) = (places[used - 1], shares[used - 1]);
         }
-        let blocks = if T::DTYPE == DType::U8 { Blocks::new(&places, cast_slice(&shares))? } else { None };
-        let columns = match blocks {
+        let columns = match Blocks::new::<T>(&places)? {
             Some(blocks) => Columns::Blocks(blocks),
             None => {
                 let picker = Picker::new(cpu.level(), places.as_flattened(), size_of::<T>())?;
-                Columns::Pairs { picker, pairs: Scratch::new(len + MAX_VECTOR_BYTES)?, shares }
+                Columns::Pairs { picker, pairs: Scratch::new(len + MAX_VECTOR_BYTES)? }
             }
         };
         let stretched = [(usize::MAX, Scratch::new(len)?), (usize::MAX, Scratch::new(len)?)];
-        Ok(Self { cpu, pixels, pitch: width * channels, columns, stretched })
+        Ok(Self { cpu, pixels, pitch: width * channels, columns, shares, stretched })
     }
 
     /// Fills the output row that lies between the input's `rows`.
@@ -113,20 +112,20 @@ impl<'a, T: Sample> Stretcher<'a, T> {
             return;
         }
         match &mut self.columns {
-            Columns::Pairs { picker, pairs, shares } => {
+            Columns::Pairs { picker, pairs } => {
                 picker.pick(cast_slice(row), cast_slice_mut(pairs));
                 vectorized(
                     self.cpu,
                     #[inline(always)]
-                    || across(pairs, shares, samples),
+                    || across(pairs, &self.shares, samples),
                 );
             }
             Columns::Blocks(blocks) => {
-                let mut row = Cow::from(cast_slice(row));
-                if row.len() < self.pitch + Blocks::SLACK {
-                    row.to_mut().extend([0; Blocks::SLACK]);
+                let mut row = Cow::from(row);
+                if row.len() < self.pitch + BLOCK_BYTES {
+                    row.to_mut().extend([T::ZERO; BLOCK_BYTES]);
                 }
-                blocks.stretch(self.cpu.level(), &row, cast_slice_mut(samples));
+                blocks.stretch(self.cpu.level(), &row, &self.shares, samples);
             }
         }
     }
