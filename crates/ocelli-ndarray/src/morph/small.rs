@@ -61,8 +61,8 @@ impl<'a> Small<'a> {
             true => Chord { z: 0, y, x: -(radius as isize), width: 2 * radius + 1 },
             false => Chord { z: 0, y, x: 0, width: 1 },
         };
-        // Wider numbers are costly to make keys of. With AVX-512 the stream is as fast, and SSE2 cannot slide.
-        let is_narrow = dtype.size() <= 2 && (vector == SLIDING_BYTES || !cfg!(target_arch = "x86_64"));
+        // AVX2 has no minimum of wider numbers. With AVX-512 the stream is as fast, and SSE2 cannot slide.
+        let is_narrow = dtype.size() <= 4 && (vector == SLIDING_BYTES || !cfg!(target_arch = "x86_64"));
         let has_kernel = match (radius, bar) {
             (1, 1) => matches!(channels, 1 | 3 | 4),
             (1, 0) | (2, _) | (3, 3) | (4, 4) => is_narrow && matches!(channels, 1 | 3),
@@ -122,7 +122,7 @@ impl<'a> Small<'a> {
 
     fn kernel<K: Key>(&self) -> fn(Level, Rows<'_, K>) {
         fn narrow<K: Key, const RADIUS: usize, const BAR: usize>(level: Level, rows: Rows<'_, K>) {
-            match const { size_of::<K>() <= 2 } {
+            match const { size_of::<K>() <= 4 } {
                 true => dispatch!(level, [as_avx2], simd => Group::<_, K, RADIUS, BAR>::new(simd, rows).fill()),
                 false => unreachable!("wide numbers have only the least square"),
             }
