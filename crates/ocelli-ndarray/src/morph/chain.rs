@@ -17,15 +17,19 @@ use crate::simd::vector_bytes;
 pub(super) const MAX_HALO: usize = 3;
 /// Shorter rows would be mostly halo.
 const MIN_ROW_VECTORS: usize = 4;
+/// A chord that is longer than so many slides by half a vector is better left mostly to steps through memory. Colour
+/// floats otherwise take up to 1.5 times as long.
+const MAX_HALF_SLIDES: usize = 5;
 
-/// How far links may slide in rows of `width` pixels.
-pub(super) fn limits(level: Level, dtype: DType, width: usize, channels: usize) -> Slides {
+/// How far links may slide in rows of `width` pixels, for chords of up to `widest`.
+pub(super) fn limits(level: Level, dtype: DType, width: usize, channels: usize, widest: usize) -> Slides {
     let pixel = channels * dtype.size();
     let vector = vector_bytes(level);
     let each = if vector == PERMUTING_BYTES { vector } else { vector / 2 };
     let suits =
         vector >= SLIDING_BYTES && dtype != DType::Bool && pixel <= each && width * pixel >= MIN_ROW_VECTORS * vector;
-    let (each, total) = if suits { (each, MAX_HALO * vector) } else { (0, 0) };
+    let halo = if each < vector && widest * pixel > MAX_HALF_SLIDES * each { 1 } else { MAX_HALO };
+    let (each, total) = if suits { (each, halo * vector) } else { (0, 0) };
     Slides { each: each / pixel, total: total / pixel }
 }
 

@@ -110,7 +110,8 @@ impl Stream {
         let ring_rows = |history: &usize| history + 2 * group_rows;
         let max_rows = (MAX_WINDOWS * ring_rows(&extent.window_rows())).max(CACHED_BYTES / row_bytes);
         let fits = |histories: &[usize]| histories.iter().map(ring_rows).sum::<usize>() <= max_rows;
-        let slides = chain::limits(cpu.level(), dtype, width, channels);
+        let widest = chords.iter().fold(0, |widest, chord| chord.width.max(widest));
+        let slides = chain::limits(cpu.level(), dtype, width, channels, widest);
         let plan = Plan::new(chords.iter().map(term).collect(), height.padded(), slides, fits);
         let rings = Rings::new(&plan, &slot, group_rows, format);
 
