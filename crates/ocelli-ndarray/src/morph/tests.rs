@@ -161,10 +161,11 @@ fn the_centred_square_agrees_from_the_least_width_that_takes_its_own_way_to_alig
 }
 
 #[test]
-fn the_centred_square_agrees_on_floats_that_are_positive_but_for_one() {
+fn small_squares_agree_on_floats_that_are_positive_but_for_one() {
     let mut rng = Rng::with_seed(13);
     let case = |index: usize| {
         let (dtype, shape) = ([DType::F16, DType::F32, DType::F64][index % 3], [2, 1, rng.usize(4..14), 35, 1]);
+        let side = [3, 3, 5, 7, 9][index % 5];
         let mut values: Vec<f64> = (0..shape.iter().product()).map(|_| rng.f64()).collect();
         let [odd, outside] = [(); 2].map(|()| [f64::NAN, -f64::NAN, f64::INFINITY, -0.5, 0.5][rng.usize(..5)]);
         let at = rng.usize(1..values.len());
@@ -174,25 +175,27 @@ fn the_centred_square_agrees_on_floats_that_are_positive_but_for_one() {
         }, _ => panic!());
         let options = MorphOptions::default();
         let options = if rng.bool() { options.border_value(outside) } else { options };
-        Case { image, options, ..Case::random(&mut rng, dtype, shape, [1, 3, 3], &[true; 9]) }
+        Case { image, options, ..Case::random(&mut rng, dtype, shape, [1, side, side], &vec![true; side * side]) }
     };
-    assert_all_agree(&(0..90).map(case).collect::<Vec<_>>());
+    assert_all_agree(&(0..150).map(case).collect::<Vec<_>>());
 }
 
 #[test]
 fn small_squares_crosses_and_ellipses_agree_on_narrow_numbers() {
     let mut rng = Rng::with_seed(12);
     let case = |index: usize| {
-        let (dtype, channels) =
-            ([DType::U8, DType::I8, DType::U16, DType::F16][index % 4], [1, 1, 3, 4][rng.usize(..4)]);
-        let (radius, bar) = [(1, 0), (2, 0), (2, 1), (2, 2), (3, 3), (4, 4)][index / 4 % 6];
+        let (dtype, channels) = (
+            [DType::U8, DType::I8, DType::U16, DType::F16, DType::I32, DType::F32][index % 6],
+            [1, 1, 3, 4][rng.usize(..4)],
+        );
+        let (radius, bar) = [(1, 0), (2, 0), (2, 1), (2, 2), (3, 3), (4, 4)][index / 6 % 6];
         let width = ([32, 64, 64, 96, 384][rng.usize(..5)] / dtype.size()).div_ceil(channels) + rng.usize(..7) - 1;
         let (shape, size) = ([1, 1, rng.usize(4..11), width, channels], [1, 2 * radius + 1, 2 * radius + 1]);
         let cells = cells(size, |[_, y, x]| y.abs_diff(radius) <= bar || x == radius);
         let case = Case::random(&mut rng, dtype, shape, size, &cells);
         Case { options: case.options.anchor([0, radius, radius]), ..case }
     };
-    assert_all_agree(&(0..144).map(case).collect::<Vec<_>>());
+    assert_all_agree(&(0..216).map(case).collect::<Vec<_>>());
 }
 
 #[test]
