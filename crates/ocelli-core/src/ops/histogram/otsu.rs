@@ -135,19 +135,29 @@ impl Class {
     }
 
     fn mean(self) -> Option<f64> {
-        (self.count > 0).then(|| self.sum as f64 / self.count as f64)
+        (self.count > 0).then(|| float(self.sum) / float(self.count))
     }
 
     /// The variance between the two classes if `lower` of these elements are the first and their means are `gap` apart,
     /// up to a constant factor.
     fn variance(self, lower: i128, gap: f64) -> f64 {
-        lower as f64 * (self.count - lower) as f64 * gap * gap
+        float(lower) * float(self.count - lower) * gap * gap
     }
 
     /// How far the mean of `lower` lies below that of the rest, or 0 if either is empty.
     fn gap(self, lower: Self) -> f64 {
         self.without(lower).mean().zip(lower.mean()).map_or(0.0, |(upper, lower)| upper - lower)
     }
+}
+
+/// `whole as f64`, which is a call unless it goes by 64 bits.
+fn float(whole: i128) -> f64 {
+    #[cold]
+    #[inline(never)]
+    fn wide(whole: i128) -> f64 {
+        whole as f64
+    }
+    i64::try_from(whole).map_or_else(|_| wide(whole), |narrow| narrow as f64)
 }
 
 /// Each bin's position and count.
