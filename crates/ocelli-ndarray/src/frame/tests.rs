@@ -135,7 +135,7 @@ fn upright_warps_scale_mirror_and_shift() {
             [[across, 0.0, left], [0.0, down, top]]
         };
         let matrices: Vec<_> = (0..2).map(matrix).collect();
-        image.warp_affine_batch(&matrices, [rng.usize(1..9), rng.usize(1..150)], options(rng, &BORDERS[1..2]))
+        image.warp_affine_batch(&matrices, [rng.usize(7..12), rng.usize(1..150)], options(rng, &BORDERS[1..2]))
     });
 }
 
@@ -145,7 +145,7 @@ fn resizing_takes_channels_at_any_scale() {
         for scale in [0.07, 0.24, 0.26, 0.7, 1.0, 3.3] {
             is_right(&DTYPES, |image, rng| {
                 let width = (image.shape()[2] as f64 * scale).ceil() as usize;
-                image.resize_with([rng.usize(1..5), width], interpolation, Channels::Last)
+                image.resize_with([rng.usize(7..11), width], interpolation, Channels::Last)
             });
         }
     }

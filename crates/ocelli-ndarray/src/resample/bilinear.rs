@@ -47,6 +47,7 @@ pub(crate) struct Stretcher<'a, T: Sample> {
     pixels: &'a [T],
     pitch: usize,
     columns: Columns<T>,
+    /// For each output of a row, the weight of the second of its pair.
     shares: Scratch<T::Lane>,
     /// Which input rows are held, and their samples. Neighbouring rows differ in parity, so each has its own place.
     stretched: [(usize, Scratch<T::Lane>); 2],
@@ -71,9 +72,8 @@ impl<'a, T: Sample> Stretcher<'a, T> {
         outputs: usize,
         column: &dyn Fn(usize) -> Tap,
     ) -> Result<Self> {
-        // Copies of the last output fill up the last vector.
-        let (used, len) =
-            (outputs * channels, (outputs * channels).next_multiple_of(MAX_VECTOR_BYTES / size_of::<i32>()));
+        let used = outputs * channels;
+        let len = used.next_multiple_of(MAX_VECTOR_BYTES / size_of::<i32>());
         let (mut places, mut shares) = (Scratch::new(len)?, Scratch::new(len)?);
         for (x, tap) in (0..outputs).map(column).enumerate() {
             for channel in 0..channels {
@@ -81,6 +81,7 @@ impl<'a, T: Sample> Stretcher<'a, T> {
                 shares[x * channels + channel] = tap.weight::<T>();
             }
         }
+        // Copies of the last output fill up the last vector.
         for spare in used..len {
             (places[spare], shares[spare]) = (places[used - 1], shares[used - 1]);
         }

@@ -17,10 +17,6 @@ use crate::simd::dispatch;
 
 const MAX_CHANNELS: usize = 4;
 
-pub(super) const fn suits(dtype: DType) -> bool {
-    matches!(dtype, DType::U16 | DType::I16 | DType::F32)
-}
-
 /// An image's shape, and room for a chunk of outputs.
 pub(super) struct Blender<T> {
     shape: [usize; 3],
@@ -35,10 +31,12 @@ pub(super) struct Blender<T> {
 }
 
 impl<T: Sample> Blender<T> {
+    /// Other dtypes are rare in pictures, and get no copy of the loops.
+    const SUITS: bool = matches!(T::DTYPE, DType::U16 | DType::I16 | DType::F32);
     const BITS: u32 = if T::DTYPE.is_float() { f32::MANTISSA_DIGITS } else { WarpSpec::SHORT_BITS };
 
     pub fn new(shape: [usize; 3]) -> Option<Self> {
-        (shape[2] <= MAX_CHANNELS && taps::fits(shape)).then_some(Self {
+        (Self::SUITS && shape[2] <= MAX_CHANNELS && taps::fits(shape)).then(|| Self {
             shape,
             corners: [0; _],
             shares: [[0.0; _]; _],
@@ -51,7 +49,9 @@ impl<T: Sample> Blender<T> {
     /// Fills outputs that lie [inside](super::Place::Inside).
     #[inline(never)]
     pub fn blend(&mut self, cpu: &Cpu, source: &Source<'_, T>, lines: [Line; 2], output: &mut [T]) {
-        dispatch!(cpu.level(), [as_avx2, as_sse2], simd => self.chunks(simd, source, lines, output));
+        if Self::SUITS {
+            dispatch!(cpu.level(), [as_avx2, as_sse2], simd => self.chunks(simd, source, lines, output));
+        }
     }
 
     #[inline(always)]

@@ -32,7 +32,7 @@ const BLEND: usize = 8;
 pub(super) fn warp(cpu: &Cpu, image: Input<'_>, spec: &WarpSpec) -> Attempt<HostData> {
     let pixels = dense(cpu, image)?;
     match_dtype!(image.dtype, T in [u8, i8, u16, i16, f32, f64] => {
-        let warp = if upright::suits(spec) { upright::warp::<T> } else { along_lines::<T> };
+        let warp = if upright::suits(image.dims(), spec) { upright::warp::<T> } else { along_lines::<T> };
         Ok(warp(cpu, pixels.as_slice()?, image.dims(), spec)?)
     }, _ => Err(Stop::UNSUPPORTED))
 }
@@ -43,7 +43,7 @@ fn along_lines<T: Sample>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &Warp
     let (shape, fill) = ([rows, columns, channels], spec.fill.map(|fill| fill.cast::<T>()));
     produce(cpu, spec.maps.len() * images * height * row_len, row_len, BLEND, &|start, output: &mut [T]| {
         let mut bytes = (T::DTYPE == DType::U8).then(|| bytes::Blender::new(shape)).flatten();
-        let mut lanes = lanes::suits(T::DTYPE).then(|| lanes::Blender::new(shape)).flatten();
+        let mut lanes = lanes::Blender::new(shape);
         for (output, row) in output.chunks_exact_mut(row_len).zip(start / row_len..) {
             let (plane, y) = (row / height, (row % height) as i64);
             let lines = spec.maps[plane / images].map(|[step, down, shift]| Line { start: down * y + shift, step });
@@ -57,10 +57,8 @@ fn along_lines<T: Sample>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &Warp
                     (Place::Inside(lines), Some(bytes), _) => {
                         bytes.blend(cpu, cast_slice(pixels), lines, cast_slice_mut(output));
                     }
-                    (Place::Inside(lines), _, Some(lanes)) if const { lanes::suits(T::DTYPE) } => {
-                        lanes.blend(cpu, &source, lines, output)
-                    }
-                    (Place::Inside(lines), ..) => source.inside(lines, output),
+                    (Place::Inside(lines), _, Some(lanes)) => lanes.blend(cpu, &source, lines, output),
+                    (Place::Inside(lines), None, None) => source.inside(lines, output),
                 }
             });
         }

@@ -9,8 +9,13 @@ use crate::dense::produce;
 use crate::jobs;
 use crate::resample::{Sample, Stretcher, Tap};
 
-pub(super) fn suits(spec: &WarpSpec) -> bool {
-    spec.fill.is_none() && spec.maps.iter().all(|map| matches!(map, [[_, 0, _], [0, _, _]]))
+/// Fewer rows for a map do not pay for its tables. It is an estimate.
+const MIN_ROWS: usize = 8;
+
+pub(super) fn suits([_, images, ..]: [usize; 5], spec: &WarpSpec) -> bool {
+    images * spec.size[0] >= MIN_ROWS
+        && spec.fill.is_none()
+        && spec.maps.iter().all(|map| matches!(map, [[_, 0, _], [0, _, _]]))
 }
 
 pub(super) fn warp<T: Sample>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &WarpSpec) -> Result<HostData> {
