@@ -36,7 +36,10 @@ impl<T: Sample> Blender<T> {
     const BITS: u32 = if T::DTYPE.is_float() { f32::MANTISSA_DIGITS } else { WarpSpec::SHORT_BITS };
 
     pub fn new(shape: [usize; 3]) -> Option<Self> {
-        (Self::SUITS && shape[2] <= MAX_CHANNELS && taps::fits(shape)).then(|| Self {
+        if !Self::SUITS || shape[2] > MAX_CHANNELS || !taps::fits(shape) {
+            return None;
+        }
+        Some(Self {
             shape,
             corners: [0; _],
             shares: [[0.0; _]; _],
