@@ -77,6 +77,16 @@ def warp(images, matrix):
     return Task(each_image(cv2.warpAffine, images, None, np.array(matrix), images.shape[2:0:-1], **options))
 
 
+def resize(images, height, width):
+    outputs = np.empty((len(images), height, width, *images.shape[3:]), images.dtype)
+    return Task([partial(cv2.resize, image, (width, height), output) for image, output in zip(images, outputs)])
+
+
+def grey(images):
+    outputs = np.empty(images.shape[:3], images.dtype)
+    return Task([partial(cv2.cvtColor, image, cv2.COLOR_RGB2GRAY, output) for image, output in zip(images, outputs)])
+
+
 def distance(masks):
     return Task(each_image(cv2.distanceTransform, masks, np.float32, cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
 
@@ -98,7 +108,7 @@ def nms(classes, iou):
 
 OPERATIONS = {
     operation.__name__: operation
-    for operation in (label, measure, label_volume, erode, opening, blur, correlate, median, warp, distance, nms)
+    for operation in (label, measure, label_volume, erode, opening, blur, correlate, median, warp, resize, grey, distance, nms)
 }
 
 

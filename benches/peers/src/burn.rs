@@ -29,6 +29,7 @@ pub fn enter(task: &Task) -> Result<Entry<'_>> {
             (contender, 2 * images.shape[0])
         }
         Task::Nms { boxes, iou } => (nms(boxes, *iou), 2 * boxes.by_class().len()),
+        Task::Frame(_, Step::Resize(_) | Step::Grey) => return Ok(Entry::Absent),
         Task::Frame(picture, step) if picture.pixels.dtype() == DType::F32 => return Ok(frame(picture, *step)?.into()),
         _ => return Ok(Entry::Absent),
     };
@@ -89,6 +90,7 @@ fn frame(picture: &Images, step: Step) -> Result<Contender<'_>> {
             Step::Correlate(weights) => filter2d(image, on_flex(weights.as_flattened(), [5, 5]), PadMode::Reflect),
             Step::Median(side) => median(image, side),
             Step::Turn(angle) => Transform2D::rotation(angle as f32, 0.0, 0.0).transform(image),
+            Step::Resize(_) | Step::Grey => unreachable!("these are not entered"),
         })
     };
     Ok(Contender::new(move || Ok(vec![image.clone()]), apply, |result| Ok(result.into_data().iter::<f32>().collect())))

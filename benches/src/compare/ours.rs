@@ -42,6 +42,8 @@ pub(super) fn enter<'a>(task: &'a Task, device: &Device<Cpu>) -> Result<Contende
                     Step::Correlate(weights) => image.correlate(&weights.map(|row| row.map(f64::from)), mirrored)?,
                     Step::Median(side) => image.median(side, replicated)?,
                     Step::Turn(angle) => image.warp_affine(turn(picture, angle), size, replicated)?,
+                    Step::Resize(size) => image.resize_with(size, Interpolation::Bilinear, Channels::Last)?,
+                    Step::Grey => image.to_grey::<3>(Channels::Last)?.unsqueeze(3)?,
                 })
             };
             Contender::once(apply, pixels)

@@ -40,6 +40,8 @@ fn opencv(worker: &Worker, task: &Task) -> Result<Entry<'static>> {
             Step::Correlate(weights) => worker.prepare_images("correlate", picture, json!([weights])),
             Step::Median(side) => worker.prepare_images("median", picture, json!([side])),
             Step::Turn(angle) => worker.prepare_images("warp", picture, json!([turn(picture, angle)])),
+            Step::Resize(size) => worker.prepare_images("resize", picture, json!(size)),
+            Step::Grey => worker.prepare_images("grey", picture, json!([])),
         },
         Task::Distance(mask) => worker.prepare_images("distance", mask, json!([])),
         Task::Nms { boxes, .. } if boxes.scores.len() > OPENCV_MAX_BOXES => Ok(Entry::TooSlow),

@@ -61,6 +61,10 @@ pub enum Step {
     Median(usize),
     /// Turns the sampling grid of a square picture about its centre by these radians. The border is replicated.
     Turn(f64),
+    /// A bilinear resize to this height and width.
+    Resize([usize; 2]),
+    /// From RGB to grey.
+    Grey,
 }
 
 /// The matrix of [`Step::Turn`], from the result's pixels to the picture's.
@@ -76,6 +80,11 @@ impl Task {
             Self::Label { masks: input, .. } | Self::LabelVolume { volume: input, .. } | Self::Distance(input) => {
                 input.pixels.as_bytes().len() + 4 * input.pixels.len()
             }
+            Self::Frame(picture, Step::Resize([height, width])) => {
+                let bytes = picture.pixels.as_bytes().len();
+                bytes + bytes / (picture.shape[1] * picture.shape[2]) * height * width
+            }
+            Self::Frame(picture, Step::Grey) => picture.pixels.as_bytes().len() / 3 * 4,
             Self::Erode { images, .. } | Self::Open { images, .. } | Self::Frame(images, _) => {
                 2 * images.pixels.as_bytes().len()
             }

@@ -107,6 +107,11 @@ const FRAME: Rows = &[
     ("median f32, 640x640, 3x3", || Ok(Task::Frame(grey(SQUARE).map(f32::from), Step::Median(3)))),
     ("turn RGB, 640x640", || Ok(Task::Frame(rgb(SQUARE), Step::Turn(0.3)))),
     ("turn f32, 640x640", || Ok(Task::Frame(grey(SQUARE).map(f32::from), Step::Turn(0.3)))),
+    ("resize RGB to 640x360", || Ok(Task::Frame(rgb(HD), Step::Resize([360, 640])))),
+    ("resize RGB to 1333x750", || Ok(Task::Frame(rgb(HD), Step::Resize([750, 1333])))),
+    ("resize f32 to 1333x750", || Ok(Task::Frame(grey(HD).map(f32::from), Step::Resize([750, 1333])))),
+    ("resize f32, 640x640 to 1920x1080", || Ok(Task::Frame(grey(SQUARE).map(f32::from), Step::Resize(HD)))),
+    ("RGB to grey", || Ok(Task::Frame(rgb(HD), Step::Grey))),
 ];
 
 const NMS: Rows = &[
