@@ -1,7 +1,8 @@
 //! Resamples pictures along their own axes, a row at a time.
 //!
 //! Every row then takes the same columns, which a [`picker`] gathers by shuffles. That is all of [`mod@nearest`]. For
-//! [`bilinear`] samples it gathers pairs, which are blended as their [`sample`] says. Where they lie close, [`blocks`] are a shorter way.
+//! [`bilinear`] samples it gathers pairs, which are blended as their [`sample`] says. Where the pairs lie close together,
+//! [`blocks`] are a shorter way.
 
 mod bilinear;
 mod blocks;
