@@ -40,7 +40,8 @@ pub enum FrameOp {
         /// The value around it.
         fill: u8,
     },
-    /// `0.299 R + 0.587 G + 0.114 B` of one input whose last axis has these three, and maybe one more. Integers are rounded from the exact value.
+    /// `0.299 R + 0.587 G + 0.114 B` of one input whose last axis has these three, and maybe one more. Integers are
+    /// rounded from the exact value.
     Grey,
 }
 
