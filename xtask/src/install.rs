@@ -29,7 +29,7 @@ pub fn check(sh: &Shell, no_verify: bool) -> Result<()> {
     let _incremental = sh.push_env("CARGO_INCREMENTAL", "0");
     let _profile = sh.push_env("MATURIN_PEP517_ARGS", "--profile dev");
 
-    sh.remove_path(target.join("package"))?;
+    forget_packages(sh, &target)?;
     let flag = no_verify.then_some("--no-verify");
     cmd!(sh, "cargo package --workspace --exclude ocelli-python --allow-dirty {flag...}").run()?;
     let user = User::new(sh)?;
@@ -47,6 +47,23 @@ pub fn check(sh: &Shell, no_verify: bool) -> Result<()> {
     println!("The library, the command and the Python package install from packages and from git.");
     if no_verify {
         println!("Skipped: building the packages of the GPU backends and of the conformance suite.");
+    }
+    Ok(())
+}
+
+/// Removes an earlier run's packages, and Cargo's copies and builds of them. Cargo takes a version never to change, and
+/// so would check the new packages against the old ones.
+fn forget_packages(sh: &Shell, target: &Path) -> Result<()> {
+    sh.remove_path(target.join("package"))?;
+    let home = std::env::home_dir().unwrap_or_default().join(".cargo");
+    let sources = sh.var_os("CARGO_HOME").map_or(home, PathBuf::from).join("registry/src");
+    let named = |folder: PathBuf, prefix: &'static str| {
+        let paths = sh.read_dir(folder).unwrap_or_default().into_iter();
+        paths.filter(move |path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix)))
+    };
+    // The folder of a registry that has no host, as that of `cargo package`, begins with a dash.
+    for folder in named(sources, "-").chain([target.join("debug/.fingerprint")]) {
+        named(folder, "ocelli").try_for_each(|path| sh.remove_path(path))?;
     }
     Ok(())
 }
