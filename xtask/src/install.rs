@@ -179,3 +179,22 @@ fn ensure_no_gpu_crate(sh: &Shell, package: &str) -> Result<()> {
     ensure!(gpu.is_empty(), "the CPU users of {package} compile {gpu:?}");
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_copies_of_packages_that_were_made_here_are_forgotten() -> Result<()> {
+        let sh = Shell::new()?;
+        let folder = sh.create_temp_dir()?;
+        sh.change_dir(folder.path());
+        sh.set_var("CARGO_HOME", folder.path());
+        let stale = ["package/ocelli.crate", "debug/.fingerprint/ocelli-core-1", "registry/src/-1/ocelli-core-0.1.0"];
+        let others = ["debug/.fingerprint/half-1", "registry/src/-1/half-2.0.0", "registry/src/host-1/ocelli-0.1.0"];
+        stale.iter().chain(&others).try_for_each(|path| sh.write_file(path, ""))?;
+        forget_packages(&sh, folder.path())?;
+        assert_eq!([stale, others].map(|paths| paths.map(|path| sh.path_exists(path))), [[false; 3], [true; 3]]);
+        Ok(())
+    }
+}
