@@ -21,12 +21,6 @@ pub(crate) fn prefetch_run<T>(values: &[T], start: usize, len: usize) {
     }
 }
 
-/// Hints that the element at `index` of `values` will soon be used. It need not exist.
-#[inline(always)]
-pub(crate) fn prefetch<T>(values: &[T], index: isize) {
-    hint(values.as_ptr().wrapping_offset(index).cast());
-}
-
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 #[expect(unsafe_code, reason = "a prefetch has no safe form outside a function with target features")]

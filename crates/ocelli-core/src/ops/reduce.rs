@@ -68,18 +68,24 @@ impl<B: Backend, const D: usize> Tensor<B, D, Bool> {
 }
 
 impl RawTensor {
+    /// The elements with their axes in the order in which they lie, for a step to which the order does not matter.
+    pub(crate) fn in_memory_order(&self) -> Result<Self> {
+        Ok(match Layout::memory_order(std::slice::from_ref(&*self.layout)) {
+            Some(order) => self.with_layout(self.layout.permute(&order)?),
+            None => self.clone(),
+        })
+    }
+
     /// Folds `axis`, which stays with size 1, or else everything, into rank 0. `identity` is the fold of nothing.
     pub(crate) fn reduce(&self, op: ReduceOp, axis: Option<usize>, identity: Option<Scalar>) -> Result<Self> {
         let moved;
         let (input, axes, shape) = match axis {
             None if self.rank() == 0 => return self.unsqueeze(0)?.reduce(op, None, identity),
-            None => match Layout::memory_order(std::slice::from_ref(&*self.layout)).filter(|_| !op.is_position()) {
-                Some(order) => {
-                    moved = self.with_layout(self.layout.permute(&order)?);
-                    (&moved, self.rank(), Axes::new())
-                }
-                None => (self, self.rank(), Axes::new()),
-            },
+            None if op.is_position() => (self, self.rank(), Axes::new()),
+            None => {
+                moved = self.in_memory_order()?;
+                (&moved, self.rank(), Axes::new())
+            }
             Some(axis) => {
                 moved = self.move_axis(axis, self.rank().saturating_sub(1))?;
                 (&moved, 1, self.shape_with(axis, 1))

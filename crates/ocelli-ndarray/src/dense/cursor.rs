@@ -9,6 +9,7 @@ pub(crate) fn axis_from_end(layout: &Layout, back: usize) -> (usize, isize) {
 }
 
 /// A position in row-major order, and where it lies in a layout.
+#[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     layout: &'a Layout,
     /// The index on each axis, the last axis first.

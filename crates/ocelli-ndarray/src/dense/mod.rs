@@ -4,6 +4,9 @@ mod cursor;
 mod gather;
 mod reader;
 mod shuffle;
+#[cfg(test)]
+mod tests;
+mod turn;
 
 use bytemuck::cast_slice_mut;
 use ocelli_core::backend::{Attempt, Stop, match_dtype};

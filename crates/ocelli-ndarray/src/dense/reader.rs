@@ -5,16 +5,18 @@ use std::ops::Range;
 use bytemuck::cast_slice_mut;
 use smallvec::SmallVec;
 
-use super::gather::{BAND, Bytes, is_transposed};
+use super::gather::Bytes;
+use super::turn::Turn;
 use super::{Cursor, axis_from_end};
 use crate::cpu::{Cpu, Input};
+use crate::prefetch::CACHE_LINE;
 
 /// Elements in a block: the operands of one step stay in the first-level cache.
 const BLOCK: usize = 2048;
 /// Rows this long are used where they lie; shorter ones cost less to pack than to visit one by one.
 const LONG_ROW: usize = 128;
 /// Bounds the memory that a band of very long rows takes.
-const MAX_BAND_BLOCK: usize = 1 << 16;
+const MAX_BAND_BYTES: usize = 4 << 20;
 
 /// Gives dense slices of a view: the elements themselves where they lie side by side, and else a packed copy.
 pub(crate) struct Reader<'a> {
@@ -34,9 +36,15 @@ impl<'a> Reader<'a> {
 
     /// How many elements are best read at once from `start`.
     fn block(&self, start: usize) -> usize {
-        match axis_from_end(&self.source.layout, 0) {
+        let Bytes { size, ref layout, turn, .. } = self.source;
+        if let Some(Turn { columns, .. }) = turn {
+            let rows = (CACHE_LINE / size).max(BLOCK / columns).min(MAX_BAND_BYTES / size / columns);
+            if rows > 0 {
+                return rows * columns - start % columns;
+            }
+        }
+        match axis_from_end(layout, 0) {
             (width, 1) if width >= LONG_ROW => width - start % width,
-            (width, _) if is_transposed(&self.source.layout) => (BAND * width).clamp(BLOCK, MAX_BAND_BLOCK),
             // Whole rows, so that the blocks of a row that repeats are all alike.
             (width @ ..LONG_ROW, _) => BLOCK - BLOCK % width,
             _ => BLOCK,

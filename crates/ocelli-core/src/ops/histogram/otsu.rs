@@ -42,6 +42,7 @@ fn threshold(image: &RawTensor) -> Result<Scalar> {
     if least == greatest {
         return Ok(least);
     }
+    let image = &image.in_memory_order()?;
     match (least, greatest) {
         (Scalar::Int(least), Scalar::Int(greatest)) => of_integers(image, least, greatest).map(Scalar::Int),
         _ => of_floats(&image.cast(image.dtype.working_float())?, least.cast(), greatest.cast()),
