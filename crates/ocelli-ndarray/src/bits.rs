@@ -40,13 +40,16 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     )
 }
 
-/// The first `len` of `bytes` as words, with a bit set where the byte is not zero. The bits past `len` are clear.
+/// Bit `i` says whether `bytes[at + i]` is not zero. The bits from `end` on are clear.
 ///
-/// Where `bytes` goes on past `len`, the last word is read whole, which is faster.
+/// Where `bytes` goes on past `end`, the word is read whole, which is faster.
 #[inline(always)]
-pub(crate) fn nonzero_words<S: Simd>(simd: S, bytes: &[u8], len: usize) -> impl Iterator<Item = u64> {
-    (0..len).step_by(WORD).map(
-        #[inline(always)]
-        move |at| !equal_bits(simd, &bytes[at..], &[0; WORD]) & u64::MAX >> WORD.saturating_sub(len - at),
-    )
+pub(crate) fn nonzero_bits<S: Simd>(simd: S, bytes: &[u8], at: usize, end: usize) -> u64 {
+    !equal_bits(simd, &bytes[at..], &[0; WORD]) & lowest_bits(end - at)
+}
+
+/// A word with its lowest `count` bits set, or all.
+#[inline(always)]
+pub(crate) fn lowest_bits(count: usize) -> u64 {
+    !u64::MAX.unbounded_shl(count.min(WORD) as u32)
 }

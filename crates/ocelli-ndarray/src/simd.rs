@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use bytemuck::Pod;
 use fearless_simd::{Level, Simd, SimdBase};
-use ocelli_core::{Error, ErrorKind, Result};
+use ocelli_core::{Error, ErrorKind, Primitive, Result};
 
 /// The environment variable that caps the instruction set.
 const CAP_VARIABLE: &str = "OCELLI_SIMD";
@@ -38,6 +39,23 @@ pub(crate) use dispatch;
 pub(crate) const MAX_VECTOR_BYTES: usize = 64;
 /// The bytes within which a vector is shuffled most cheaply.
 pub(crate) const BLOCK_BYTES: usize = 16;
+/// The 32-bit lanes of a block.
+pub(crate) const QUAD: usize = BLOCK_BYTES / size_of::<u32>();
+
+/// A number that vectors hold, whether it is whole or not.
+pub(crate) trait Lane: Primitive + Pod {
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+}
+
+macro_rules! lanes {
+    ($($type:ty: $vector:ident),+) => {$(
+        impl Lane for $type {
+            type Vector<S: Simd> = S::$vector;
+        }
+    )+};
+}
+
+lanes!(u8: u8s, u16: u16s, i16: i16s, u32: u32s, i32: i32s, u64: u64s, i64: i64s, f32: f32s, f64: f64s);
 
 /// A vector whose blocks each lie at a `start` of their own in `bytes`.
 #[inline(always)]

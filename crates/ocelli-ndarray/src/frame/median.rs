@@ -4,34 +4,19 @@
 //! only the values near the rising diagonal can be the median, so the compiler drops the exchanges that lead elsewhere.
 //! That leaves about 100 vector operations for 5x5. A NaN in a row takes the place of its least value, and wins at the end.
 
-use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use ocelli_core::backend::{Attempt, Stop, match_dtype};
-use ocelli_core::{Border, Element, HostData, Primitive, Scalar};
+use ocelli_core::{Border, Element, HostData, Scalar};
 
 use super::sweep::{Codec, Sweep};
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::ops::number::convert;
-use crate::simd::dispatch;
+use crate::simd::{Lane, dispatch};
 
 /// The shortest networks that sort three and five values.
 const SORT_3: &[(usize, usize)] = &[(0, 2), (0, 1), (1, 2)];
 const SORT_5: &[(usize, usize)] = &[(0, 3), (1, 4), (0, 2), (1, 3), (0, 1), (2, 4), (1, 2), (3, 4), (2, 3)];
-
-trait Lane: Primitive + Pod {
-    type Vector<S: Simd>: SimdBase<S, Element = Self>;
-}
-
-macro_rules! lanes {
-    ($($type:ty: $vector:ident),+) => {$(
-        impl Lane for $type {
-            type Vector<S: Simd> = S::$vector;
-        }
-    )+};
-}
-
-lanes!(u8: u8s, u16: u16s, i16: i16s, f32: f32s, f64: f64s);
 
 /// Other dtypes are rare in pictures, and are left to core's composition.
 pub(super) fn median(cpu: &Cpu, image: Input<'_>, side: usize, border: Border, fill: Scalar) -> Attempt<HostData> {
@@ -44,6 +29,12 @@ pub(super) fn median(cpu: &Cpu, image: Input<'_>, side: usize, border: Border, f
 
 fn of_side<L: Lane, const N: usize>(cpu: &Cpu, image: Input<'_>, border: Border, fill: L) -> Attempt<HostData> {
     let [_, height, width, channels] = image.dims();
+    let across = |row: &[L], slot: &mut [L]| {
+        dispatch!(cpu.level(), [as_avx2, as_sse2], simd => sort_rows::<_, L, N>(simd, row, channels, slot));
+    };
+    let down = |ring: &[L], starts: &[usize], output: &mut [L]| {
+        dispatch!(cpu.level(), [as_avx2, as_sse2], simd => select::<_, L, N>(simd, ring, starts, output));
+    };
     let sweep = Sweep {
         cpu,
         image: [height, width, channels],
@@ -52,11 +43,8 @@ fn of_side<L: Lane, const N: usize>(cpu: &Cpu, image: Input<'_>, border: Border,
         fill,
         input: Codec::plain(),
         output: Codec::plain(),
-        across: Some((
-            &|row, slot| dispatch!(cpu.level(), [as_avx2, as_sse2], simd => sort_rows::<_, L, N>(simd, row, channels, slot)),
-            N,
-        )),
-        down: &|ring, starts, output| dispatch!(cpu.level(), [as_avx2, as_sse2], simd => select::<_, L, N>(simd, ring, starts, output)),
+        across: Some((&across, N)),
+        down: &down,
     };
     sweep.run(&dense(cpu, image)?)
 }

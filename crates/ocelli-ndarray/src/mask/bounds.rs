@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use ocelli_core::{HostData, Result};
 
 use super::{STREAMS, Stack, streams};
-use crate::bits::{WORD, nonzero_words};
+use crate::bits::{WORD, nonzero_bits};
 use crate::cpu::Cpu;
 use crate::dense::produce;
 use crate::simd::dispatch;
@@ -38,13 +38,15 @@ impl Bounds {
                 }
                 (top, bottom) = (top.min(y), bottom.max(y + 1));
                 let from_row = &mask[y * width..];
-                for (word, x) in nonzero_words(simd, from_row, left).zip((0..).step_by(WORD)) {
+                for x in (0..left).step_by(WORD) {
+                    let word = nonzero_bits(simd, from_row, x, left);
                     if word != 0 {
                         left = x + word.trailing_zeros() as usize;
                         break;
                     }
                 }
-                for (word, x) in nonzero_words(simd, &from_row[right..], width - right).zip((right..).step_by(WORD)) {
+                for x in (right..width).step_by(WORD) {
+                    let word = nonzero_bits(simd, from_row, x, width);
                     if word != 0 {
                         right = x + WORD - word.leading_zeros() as usize;
                     }

@@ -11,7 +11,7 @@ use ocelli_core::{HostData, Metric, Result};
 
 use super::Stack;
 use super::bounds::Bounds;
-use crate::bits::{WORD, nonzero_words};
+use crate::bits::{WORD, nonzero_bits};
 use crate::cpu::{Cpu, Input};
 use crate::dense::{GRAIN, dense, produce};
 use crate::simd::dispatch;
@@ -35,7 +35,8 @@ impl Crop {
         words.try_reserve_exact(rows.len() * columns.len())?;
         let left = columns.start * WORD;
         for y in rows.clone() {
-            for word in nonzero_words(simd, &mask[y * width + left..], pixels.end - left) {
+            for x in (left..pixels.end).step_by(WORD) {
+                let word = nonzero_bits(simd, &mask[y * width..], x, pixels.end);
                 words.push(word);
                 area += word.count_ones();
             }

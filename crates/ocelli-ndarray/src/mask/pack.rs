@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 use ocelli_core::{HostData, Result};
 
 use super::{Stack, streams};
-use crate::bits::{WORD, equal_bits, nonzero_words};
+use crate::bits::{WORD, equal_bits, nonzero_bits};
 use crate::cpu::Cpu;
 use crate::dense::produce;
 use crate::simd::dispatch;
@@ -34,8 +34,9 @@ fn pack_rows<S: Simd>(simd: S, pixels: &[u8], width: usize, output: &mut [u8]) {
                 write(&target[word], !equal_bits(simd, &source[word], &[0; WORD]));
             }
         }
-        for y in rows {
-            if let Some(bits) = nonzero_words(simd, &pixels[y * width + words * WORD..], width % WORD).next() {
+        if width % WORD > 0 {
+            for y in rows {
+                let bits = nonzero_bits(simd, &pixels[y * width..], words * WORD, width);
                 write(&output[y * row_len..][8 * words..row_len], bits);
             }
         }

@@ -41,7 +41,10 @@ fn upsampled_masks_are_those_of_the_reference_but_for_near_ties() {
     let mut rng = Rng::with_seed(2);
     let cases = WIDTHS.map(|width| {
         let (shape, size) = ([3, rng.usize(1..9), rng.usize(5..40)], [rng.usize(1..25), width]);
-        let logits: Vec<_> = (0..shape.iter().product()).map(|_: usize| 2.0 * rng.f32() - 1.0).collect();
+        // From none of the logits to half of them are above the threshold.
+        let share = [0.0, 0.01, 0.05, 0.5][rng.usize(..4)];
+        let logit = |_: usize| if rng.f32() < share { 9.0 * rng.f32() } else { -rng.f32() };
+        let logits: Vec<_> = (0..shape.iter().product()).map(logit).collect();
         let boxes: Vec<_> = (0..12).map(|at| size[1 - at % 2] as f32 * (rng.f32() + [-0.4, 0.3][at / 2 % 2])).collect();
         (logits, shape, boxes, size)
     });

@@ -1,5 +1,6 @@
-//! Upsamples logits to masks. The masks are cleared, and then only each window is computed: a row of logits is stretched
-//! to the window's columns once, and each output row compares the blend of two such rows with the threshold.
+//! Upsamples logits to masks. The masks are cleared, and then only that part of each window is computed which a logit above
+//! the threshold reaches. A row of logits is stretched to its columns once, and each output row compares the blend of two
+//! such rows with the threshold.
 
 use std::ops::Range;
 
@@ -31,6 +32,19 @@ impl Taps {
         Ok(taps)
     }
 
+    /// The inputs of a stretch of outputs.
+    fn sources(taps: &[Self]) -> Range<usize> {
+        taps.first()
+            .zip(taps.last())
+            .map_or(0..0, |(first, last)| first.sources[0] as usize..last.sources[1] as usize + 1)
+    }
+
+    /// The part of a stretch of outputs that reads any of the `inputs`.
+    fn reading(taps: &[Self], inputs: Range<usize>) -> Range<usize> {
+        let start = taps.partition_point(|taps| (taps.sources[1] as usize) < inputs.start);
+        start..start + taps[start..].partition_point(|taps| (taps.sources[0] as usize) < inputs.end)
+    }
+
     #[inline(always)]
     fn blend(self, first: f32, second: f32) -> f32 {
         first * self.weights[0] + second * self.weights[1]
@@ -60,14 +74,19 @@ pub(super) fn upsample(
         let mut stretched = [Scratch::<f32>::new(width)?, Scratch::new(width)?];
         for (mask, index) in output.chunks_exact_mut(height * width).zip(start / (height * width)..) {
             let [left, top, right, bottom] = windows[index].map(|edge| edge as usize);
-            let columns = left..right.max(left);
+            let down = &down[top - first_row..][..bottom.saturating_sub(top)];
+            let across = &across[left - first_column..][..right.saturating_sub(left)];
+            let map = &logits[index * map_height * map_width..][..map_height * map_width];
+            let [rows, columns] = bounds_above(threshold, map, map_width, [down, across].map(Taps::sources));
+            let (rows, columns) = (Taps::reading(down, rows), Taps::reading(across, columns));
+            let (down, across) = (&down[rows.clone()], &across[columns.clone()]);
+            let columns = left + columns.start..left + columns.end;
             // Neighbouring rows of logits differ in parity, so each has its own place.
             let mut held = [u32::MAX; 2];
-            let across = &across[left - first_column..][..columns.len()];
-            for (y, &down) in (top..bottom).zip(&down[top - first_row..]) {
+            for (y, &down) in (top + rows.start..).zip(down) {
                 for source in down.sources {
                     if std::mem::replace(&mut held[source as usize % 2], source) != source {
-                        let row = &logits[(index * map_height + source as usize) * map_width..][..map_width];
+                        let row = &map[source as usize * map_width..][..map_width];
                         for (sample, taps) in stretched[source as usize % 2].iter_mut().zip(across) {
                             *sample = taps.blend(row[taps.sources[0] as usize], row[taps.sources[1] as usize]);
                         }
@@ -79,6 +98,20 @@ pub(super) fn upsample(
         }
         Ok(())
     })?)
+}
+
+/// The rows and the columns, of those given, in which a map is above the threshold.
+fn bounds_above(threshold: f32, map: &[f32], width: usize, [rows, columns]: [Range<usize>; 2]) -> [Range<usize>; 2] {
+    let (mut top, mut bottom, mut left, mut right) = (rows.end, 0, columns.end, columns.start);
+    for y in rows {
+        let (row, is_above) = (&map[y * width..][..columns.end], |logit: &f32| *logit > threshold);
+        if row[columns.start..].iter().fold(false, |any, logit| any | is_above(logit)) {
+            (top, bottom) = (top.min(y), y + 1);
+            left = row[columns.start..left].iter().position(is_above).map_or(left, |x| columns.start + x);
+            right = row[right..].iter().rposition(is_above).map_or(right, |x| right + x + 1);
+        }
+    }
+    [top..bottom, left..right]
 }
 
 #[inline(always)]

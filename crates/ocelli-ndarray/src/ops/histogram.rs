@@ -10,8 +10,7 @@ use super::each_native;
 use super::number::convert;
 use crate::cpu::{Cpu, Input};
 use crate::dense::{GRAIN, dense, for_each_block};
-use crate::jobs;
-use crate::pool::{self, Scratch};
+use crate::{jobs, pool};
 
 pub(crate) fn histogram(cpu: &Cpu, values: Input<'_>, edges: Input<'_>) -> Attempt<HostData> {
     let (edges, len) = (dense(cpu, edges)?, values.layout.len());
@@ -58,10 +57,9 @@ fn tally<U: Pod + Into<usize>, const TABLES: usize>(
     cpu: &Cpu,
     values: Input<'_>,
     range: Range<usize>,
-) -> Result<Scratch<i32>> {
+) -> Result<Vec<i32>> {
     let patterns = 1 << (8 * size_of::<U>());
-    let mut tallies = Scratch::new(TABLES * patterns)?;
-    tallies.fill(0);
+    let mut tallies = pool::zeroed(TABLES * patterns)?;
     for_each_block(cpu, &[values], range, &mut |_, [values, ..]| {
         let (tallies, (groups, rest)) =
             (&mut tallies[..TABLES << (8 * size_of::<U>())], cast_slice::<_, U>(values).as_chunks::<4>());

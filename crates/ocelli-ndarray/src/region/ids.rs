@@ -12,7 +12,7 @@ use ocelli_core::limits::MAX_INDEXED;
 use ocelli_core::{DType, HostData, Result};
 
 use super::scan::{GRAIN, defaults};
-use crate::bits::{WORD, equal_bits, set_bits};
+use crate::bits::{WORD, equal_bits, lowest_bits, set_bits};
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::simd::dispatch;
@@ -101,7 +101,7 @@ impl Part {
         for (image, ids) in (start / size..).zip([first].into_iter().chain(others.chunks(size))) {
             let mut left = 0;
             for x in (0..ids.len()).step_by(WORD) {
-                let within = u64::MAX >> WORD.saturating_sub(ids.len() - x);
+                let within = lowest_bits(ids.len() - x);
                 part.runs.try_reserve(WORD)?;
                 for last in set_bits(!equal_bits(simd, &ids[x..], &ids[x + 1..]) & within) {
                     let (entry, end) = (Entry { image, id: ids[x + last].into() }, x + last + 1);

@@ -11,10 +11,7 @@ use ocelli_core::{DType, Result};
 
 use super::sample::Sample;
 use crate::pool::Scratch;
-use crate::simd::{BLOCK_BYTES, dispatch, load_blocks};
-
-/// The outputs of a block.
-const QUAD: usize = 4;
+use crate::simd::{BLOCK_BYTES, QUAD, dispatch, load_blocks};
 
 pub(super) struct Blocks {
     /// The byte at which each block is loaded.
@@ -49,6 +46,7 @@ impl Blocks {
         self.blend(level, T::DTYPE.is_float(), cast_slice(pixels), cast_slice(shares), cast_slice_mut(samples));
     }
 
+    /// Takes bits, so that it is compiled once for all dtypes.
     fn blend(&self, level: Level, is_float: bool, bytes: &[u8], shares: &[u32], samples: &mut [u32]) {
         dispatch!(level, simd => match is_float {
             true => self.in_vectors(simd, bytes, shares, samples, of_floats),

@@ -1,22 +1,21 @@
 //! Peaks, by elimination in growing windows.
 //!
-//! Whole rows are first compared with their neighbours, which leaves few candidates. Each of those is then compared with
-//! windows that grow until one beats it or has the full reach. The survivors of a window lie farther apart than its
+//! The candidates are first compared with their neighbours, 64 at a time, which leaves few. Each of those is then compared
+//! with windows that grow until one beats it or has the full reach. The survivors of a window lie farther apart than its
 //! radius, so each size of window costs a bounded number of passes over the image: the time is O(n log reach) at worst.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ocelli_core::backend::{Attempt, Stop, match_dtype};
-use ocelli_core::{DType, HostData, Primitive};
+use ocelli_core::{DType, HostData};
 
 use super::keys::dense_as;
-use crate::bits::{WORD, equal_bits, set_bits};
+use crate::bits::{WORD, lowest_bits, nonzero_bits, set_bits};
 use crate::cpu::{Cpu, Input};
 use crate::dense::{dense, produce};
-use crate::simd::dispatch;
+use crate::simd::{Lane, dispatch};
 
 /// The ratio of one window's radius to the last one's. With 3, a small reach takes one or two windows.
 const GROWTH: usize = 3;
@@ -27,7 +26,7 @@ pub(super) fn peaks(cpu: &Cpu, image: Input<'_>, candidates: Input<'_>, reach: [
     // `f32` holds every narrower value, so these need no loops of their own.
     let dtype = if image.dtype.size() < 4 && image.dtype != DType::U8 { DType::F32 } else { image.dtype };
     let (values, candidates) = (dense_as(cpu, image, dtype)?, dense(cpu, candidates)?);
-    let (candidates, [_, sides @ ..]) = (candidates.as_slice::<bool>()?, image.dims::<4>());
+    let (candidates, [_, sides @ ..]) = (candidates.as_bytes(), image.dims::<4>());
     let mut steps: Vec<_> = (0..27).map(|n| [n / 9 - 1, n / 3 % 3 - 1, n % 3 - 1]).collect();
     steps.retain(|step: &[isize; 3]| *step != [0; 3] && (0..3).all(|axis| step[axis].unsigned_abs() <= reach[axis]));
     // The nearest neighbours eliminate the most.
@@ -35,8 +34,8 @@ pub(super) fn peaks(cpu: &Cpu, image: Input<'_>, candidates: Input<'_>, reach: [
     match_dtype!(dtype, T in [u8, f32, f64, i32, u32, i64, u64] => {
         let images = Images { values: values.as_slice::<T>()?, sides, reach, steps: &steps };
         Ok(produce::<bool>(cpu, candidates.len(), sides[2], COST, &|start, output| {
-            output.copy_from_slice(&candidates[start..][..output.len()]);
-            dispatch!(cpu.level(), simd => images.eliminate(simd, start, output));
+            output.fill(false);
+            dispatch!(cpu.level(), simd => images.find(simd, candidates, start, output));
             Ok(())
         })?)
     }, _ => Err(Stop::UNSUPPORTED))
@@ -50,29 +49,30 @@ struct Images<'a, T> {
     steps: &'a [[isize; 3]],
 }
 
-impl<T: Primitive + Pod> Images<'_, T> {
-    /// Clears the candidates that are beaten, in the rows that begin at `start`.
+impl<T: Lane> Images<'_, T> {
+    /// Sets the candidates that are unbeaten, in the rows that begin at `start`.
     #[simd]
-    fn eliminate<S: Simd>(&self, simd: S, start: usize, candidates: &mut [bool]) {
+    fn find<S: Simd>(&self, simd: S, candidates: &[u8], start: usize, output: &mut [bool]) {
         let [depth, height, width] = self.sides;
-        for (row, candidates) in (start / width..).zip(candidates.chunks_exact_mut(width)) {
+        for (row, output) in (start / width..).zip(output.chunks_exact_mut(width)) {
             let (z, y) = (row / height % depth, row % height);
-            let mut is_any_left = true;
-            for &step @ [dz, dy, dx] in self.steps {
-                if is_any_left && z.wrapping_add_signed(dz) < depth && y.wrapping_add_signed(dy) < height {
-                    let (first, other) = (usize::from(dx < 0), row.wrapping_add_signed(dz * height as isize + dy));
-                    let own = &self.values[row * width + first..][..width - dx.unsigned_abs()];
-                    let rivals = &self.values[other * width + usize::from(dx > 0)..];
-                    is_any_left = strike(&mut candidates[first..], own, rivals, step < [0; 3]);
-                    is_any_left |= candidates[0] | candidates[width - 1];
+            for x in (0..width).step_by(WORD) {
+                let mut left = nonzero_bits(simd, &candidates[row * width..], x, width);
+                for &step @ [dz, dy, dx] in self.steps {
+                    if left == 0 {
+                        break;
+                    }
+                    if z.wrapping_add_signed(dz) < depth && y.wrapping_add_signed(dy) < height {
+                        // The first and the last of a row each lack a neighbour.
+                        let (skipped, len) = (usize::from(dx < 0 && x == 0), width - x - usize::from(dx > 0));
+                        let own = row * width + x + skipped;
+                        let rival = own.wrapping_add_signed((dz * height as isize + dy) * width as isize + dx);
+                        let beaten = beaten_bits(simd, &self.values[own..], &self.values[rival..], step < [0; 3]);
+                        left &= !(beaten << skipped & lowest_bits(len));
+                    }
                 }
-            }
-            if !is_any_left {
-                continue;
-            }
-            for first in (0..width).step_by(WORD) {
-                for x in set_bits(equal_bits::<S, u8>(simd, cast_slice(&candidates[first..]), &[1; WORD])) {
-                    candidates[first + x] = self.is_unbeaten(row * width + first + x, [z, y, first + x]);
+                for x in set_bits(left).map(|bit| x + bit) {
+                    output[x] = self.is_unbeaten(row * width + x, [z, y, x]);
                 }
             }
         }
@@ -106,13 +106,23 @@ impl<T: Primitive + Pod> Images<'_, T> {
     }
 }
 
-/// Clears the candidates whose `own` value loses to the rival's, and returns whether any of them is left.
+/// Bit `i` says whether `own[i]` loses to `rivals[i]`. It is clear where either slice has ended.
 #[inline(always)]
-fn strike<T: Primitive>(candidates: &mut [bool], own: &[T], rivals: &[T], rival_is_earlier: bool) -> bool {
-    let mut is_any_left = false;
-    for ((candidate, &own), &rival) in candidates.iter_mut().zip(own).zip(rivals) {
-        *candidate &= !((rival > own) | rival_is_earlier & (rival == own));
-        is_any_left |= *candidate;
+fn beaten_bits<S: Simd, T: Lane>(simd: S, own: &[T], rivals: &[T], rivals_are_earlier: bool) -> u64 {
+    let (Some(own), Some(rivals)) = (own.first_chunk::<WORD>(), rivals.first_chunk::<WORD>()) else {
+        return beaten_bits_at_end(own, rivals, rivals_are_earlier);
+    };
+    let (lanes, mut bits) = (T::Vector::<S>::LEN, 0);
+    for at in (0..WORD / lanes).map(|vector| vector * lanes) {
+        let own = T::Vector::<S>::from_slice(simd, &own[at..at + lanes]);
+        let rivals = T::Vector::<S>::from_slice(simd, &rivals[at..at + lanes]);
+        bits |= if rivals_are_earlier { rivals.simd_ge(own) } else { rivals.simd_gt(own) }.to_bitmask() << at;
     }
-    is_any_left
+    bits
+}
+
+#[cold]
+fn beaten_bits_at_end<T: PartialOrd>(own: &[T], rivals: &[T], rivals_are_earlier: bool) -> u64 {
+    let beaten = own.iter().zip(rivals).map(|(own, rival)| rival > own || rivals_are_earlier && rival == own);
+    beaten.rev().fold(0, |bits, is_beaten| bits << 1 | u64::from(is_beaten))
 }

@@ -20,14 +20,12 @@ use ocelli_core::backend::WarpSpec;
 use super::line::Line;
 use super::taps::{self, CHUNK, Taps, Walk};
 use crate::cpu::Cpu;
-use crate::simd::{BLOCK_BYTES as BLOCK, dispatch};
+use crate::simd::{BLOCK_BYTES as BLOCK, QUAD, dispatch};
 
 /// The bits of a weight.
 const BITS: u32 = WarpSpec::BYTE_BITS;
 /// The bytes of one load.
 const LOAD: usize = size_of::<u64>();
-/// The outputs of a block.
-const QUAD: usize = 4;
 
 /// An image's shape, and room for a chunk of outputs.
 pub(super) struct Blender {
