@@ -111,7 +111,7 @@ fn cuda_sim(command: &[OsString]) -> Result<()> {
 }
 
 fn test_gpu(sh: &Shell) -> Result<()> {
-    let crates = ["ocelli", "ocelli-cli", "ocelli-cubecl", "ocelli-cuda", "ocelli-spirv", "ocelli-wgpu"];
+    let crates = ["ocelli", "ocelli-cli", "ocelli-cubecl", "ocelli-cuda", "ocelli-spirv", "ocelli-wgpu", "xtask"];
     let packages = crates.iter().flat_map(|name| ["--package", name]);
     // With backtraces on, a sixth of the time goes into those of errors that are handled.
     cmd!(sh, "cargo test --locked --all-features {packages...}").env("RUST_LIB_BACKTRACE", "0").run()?;
