@@ -139,10 +139,12 @@ fn check_holds_ids(image: &Image) -> Result<()> {
 fn label_dtype(values: &Array, present: Option<&Array>) -> Result<DType> {
     match_dtype!(values.data.dtype(), T in floats => {
         let present = present.map(|present| present.data.as_slice::<bool>()).transpose()?;
-        let (samples, mut dtype) = (values.data.as_slice::<T>()?, DType::I32);
-        for (pixel, value) in values.layout.offsets().map(|offset| Scalar::from(samples[offset])).enumerate() {
-            if present.is_none_or(|present| present[pixel]) && value.fit::<i32>().is_err() {
-                ensure!(value.fit::<i64>().is_ok(), "--by-value and measure take whole numbers, and it holds the {} {value}", values.data.dtype());
+        let (samples, mut dtype) = (values.row_major()?, DType::I32);
+        for (pixel, &value) in samples.as_slice::<T>()?.iter().enumerate() {
+            let real = f64::from(value);
+            if f64::from(real as i32) != real && present.is_none_or(|present| present[pixel]) {
+                let (value, held) = (Scalar::from(value), samples.dtype());
+                ensure!(value.fit::<i64>().is_ok(), "--by-value and measure take whole numbers, and it holds the {held} {value}");
                 dtype = DType::I64;
             }
         }

@@ -8,6 +8,7 @@ use image::codecs::bmp::{BmpDecoder, BmpEncoder};
 use image::codecs::png::PngDecoder;
 use image::metadata::Orientation;
 
+use super::packed::unpack;
 use super::raster::{self, ANIMATION};
 use crate::pixels::{Image, Palette, Scale, zeroed};
 
@@ -47,9 +48,7 @@ pub fn read_png(mut file: impl BufRead + Seek) -> Result<Image> {
             reader.next_frame(&mut rows)?;
             let mut indices = zeroed(height * width)?;
             for (row, packed) in indices.chunks_exact_mut(width).zip(rows.chunks_exact((width * bits).div_ceil(8))) {
-                for (start, index) in (0..).step_by(bits).zip(row) {
-                    *index = packed[start / 8] << (start % 8) >> (8 - bits);
-                }
+                unpack(packed, bits, row);
             }
             anyhow::Ok(indices)
         };

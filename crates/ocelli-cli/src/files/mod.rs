@@ -4,6 +4,7 @@ pub mod coco;
 mod indexed;
 mod npy;
 mod outputs;
+mod packed;
 mod raster;
 mod target;
 mod tiff;

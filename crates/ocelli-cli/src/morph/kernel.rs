@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use ocelli::{AnyTensor, StructuringElement, ToStructuringElement};
+use ocelli::{StructuringElement, ToStructuringElement};
 
 use crate::files::{self, Format};
 
@@ -41,10 +41,7 @@ impl Kernel {
             Self::Named(element) => Ok(element.clone()),
             Self::File(path) => {
                 let cells = files::read_array(path)?;
-                let convert = || {
-                    let cells = AnyTensor::from_strided(cells.data, cells.layout, &ocelli::cpu()?)?;
-                    checked(cells.cast::<bool>()?.to_structuring_element()?)
-                };
+                let convert = || checked(cells.tensor()?.cast::<bool>()?.to_structuring_element()?);
                 convert().with_context(|| format!("the kernel {}", path.display()))
             }
         }

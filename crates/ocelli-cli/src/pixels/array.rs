@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use ocelli::backend::match_dtype;
-use ocelli::{AnyTensor, DType, HostData, Layout, Primitive};
+use ocelli::{ANY_RANK, AnyTensor, DType, Dyn, HostData, Layout, Primitive, Tensor, TensorKind};
 
 /// Elements and where they lie, which is in their file's order until something needs another.
 #[derive(Clone)]
@@ -17,13 +17,23 @@ impl Array {
         Ok(Self { data: data.into(), layout: Layout::contiguous(shape)? })
     }
 
+    /// A tensor's elements in row-major order.
+    pub fn of<K: TensorKind>(tensor: &Tensor<Dyn, ANY_RANK, K>) -> Result<Self> {
+        Self::new(tensor.to_data()?, tensor.shape())
+    }
+
+    /// The same memory as a tensor on the CPU.
+    pub fn tensor(&self) -> Result<AnyTensor<Dyn>> {
+        Ok(Tensor::from_strided(self.data.clone(), self.layout, &ocelli::cpu()?.erase())?)
+    }
+
     pub fn shape(&self) -> &[usize] {
         self.layout.shape()
     }
 
     /// The elements in row-major order. They are copied only if they lie in another.
     pub fn row_major(&self) -> Result<HostData> {
-        Ok(AnyTensor::from_strided(self.data.clone(), self.layout, &ocelli::cpu()?)?.to_data()?)
+        Ok(self.tensor()?.to_data()?)
     }
 
     /// The row-major samples as a picture file stores them: Bool as 0 and 255.

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use ocelli::backend::match_dtype;
-use ocelli::{DType, Layout, Primitive, Scalar};
+use ocelli::prelude::*;
+use ocelli::{ANY_RANK, AnyTensor, Dyn, Primitive, Scalar};
 
 use super::{Array, Image, collected};
 
 /// How many samples are searched without a branch, so that the search is vectorized and still ends early.
 const SEARCH_BLOCK: usize = 4096;
+
+type Mask = Tensor<Dyn, ANY_RANK, Bool>;
 
 /// The channels of an image that are not alpha.
 pub struct Colours<'a> {
@@ -32,8 +35,8 @@ impl Image {
     pub fn alpha_varies(&self) -> Result<bool> {
         let Some(alpha) = self.description.alpha else { return Ok(false) };
         let alpha = self.channel(alpha)?.array.row_major()?;
-        let mut samples = alpha.as_bytes().chunks_exact(alpha.dtype().size());
-        Ok(samples.next().is_some_and(|first| samples.any(|sample| sample != first)))
+        let (bytes, size) = (alpha.as_bytes(), alpha.dtype().size());
+        Ok(bytes.get(size..).is_some_and(|later| !bytes.starts_with(later)))
     }
 
     /// The declared missing value in the image's dtype, if some sample has it.
@@ -43,6 +46,10 @@ impl Image {
             let is_held = self.holds(|sample: T| sample == nodata || is_nan(sample) && is_nan(nodata))?;
             Ok(is_held.then(|| nodata.into()))
         }, _ => Ok(None))
+    }
+
+    fn holds_nan(&self) -> Result<bool> {
+        match_dtype!(self.dtype(), T in floats => self.holds(is_nan::<T>), _ => Ok(false))
     }
 
     fn declared<T: Primitive>(&self) -> Option<T> {
@@ -63,43 +70,46 @@ impl Colours<'_> {
 
     /// Where a pixel has data, or `None` if all have. It has none if each of its colours is NaN or declared missing.
     pub fn present(&self) -> Result<Option<Array>> {
-        match_dtype!(self.image.dtype(), T in numbers => {
-            let nodata = self.image.declared::<T>();
-            let is_missing = |sample: T| is_nan(sample) | (Some(sample) == nodata);
-            if !(self.image.dtype().is_float() || nodata.is_some()) || !self.image.holds(is_missing)? {
-                return Ok(None);
-            }
-            self.per_pixel(|colour: &mut [T]| !colour.iter().all(|&sample| is_missing(sample))).map(Some)
-        }, _ => Ok(None))
+        let is_present = self.is_present(self.image.nodata()?)?;
+        is_present.map(|is_present| self.per_pixel(&is_present)).transpose()
     }
 
     /// An array that is 0 exactly where every colour is.
     pub fn any(&self) -> Result<Array> {
-        match_dtype!(self.image.dtype(), T in all => {
-            self.merged(|colour: &[T]| colour.iter().any(|&sample| sample != T::default()))
-        }, _ => self.unreadable())
+        self.merged(|samples| self.per_pixel(&samples.cast::<bool>()?))
     }
 
     /// The brightness, in the image's dtype: Rec. 601 luma for RGB or three channels, and otherwise their mean.
     pub fn grey(&self) -> Result<Array> {
         let used = if self.image.description.is_rgb { self.len().min(3) } else { self.len() };
-        match_dtype!(self.image.dtype(), T in all => {
-            self.merged(|colour: &[T]| brightness(&colour[..used]))
-        }, _ => self.unreadable())
+        self.merged(|samples| {
+            let (samples, dtype) = (samples.slice(samples.rank() - 1, ..used)?, samples.dtype());
+            if used == 3 && dtype.is_int() && dtype.size() <= 2 {
+                return Array::of(&samples.to_grey::<ANY_RANK>(Channels::Last)?);
+            }
+            let greys = match_dtype!(dtype, T in all => {
+                collected(samples.to_data()?.as_slice::<T>()?.chunks_exact(used).map(brightness))?
+            }, _ => return self.unreadable());
+            Array::new(greys, self.first.shape())
+        })
     }
 
     /// Numbers that are equal exactly where the colours are, with 0 for black.
     pub fn ids(&self) -> Result<Array> {
-        match_dtype!(self.image.dtype(), T in all => {
-            let mut ids: HashMap<Vec<u8>, u32> = HashMap::new();
-            self.merged(|colour: &[T]| {
-                if colour.iter().all(|&sample| sample == T::default()) {
-                    return 0;
+        self.merged(|samples| {
+            let (is_coloured, samples) = (self.per_pixel(&samples.cast::<bool>()?)?.data, samples.to_data()?);
+            let colours = samples.as_bytes().chunks_exact(self.len() * samples.dtype().size());
+            // Most pixels have the colour of the one before.
+            let (mut ids, mut last) = (HashMap::new(), (&[][..], 0));
+            let id = |(colour, &is_coloured)| {
+                if is_coloured && last.0 != colour {
+                    let unused = ids.len() as u32 + 1;
+                    last = (colour, *ids.entry(colour).or_insert(unused));
                 }
-                let (bytes, unused) = (bytemuck::cast_slice(colour), ids.len() as u32 + 1);
-                ids.get(bytes).copied().unwrap_or_else(|| *ids.entry(bytes.to_vec()).or_insert(unused))
-            })
-        }, _ => self.unreadable())
+                if is_coloured { last.1 } else { 0 }
+            };
+            Array::new(collected(colours.zip(is_coloured.as_slice::<bool>()?).map(id))?, self.first.shape())
+        })
     }
 
     /// The colours of the pixel at an `offset` of [`first`](Self::first).
@@ -110,32 +120,46 @@ impl Colours<'_> {
         }, _ => self.unreadable())
     }
 
-    /// A single channel as it is, or else what `merge` makes of each pixel's colours, with 0 for a missing one.
-    fn merged<T: Primitive, U: Primitive>(&self, mut merge: impl FnMut(&[T]) -> U) -> Result<Array> {
+    /// A single channel as it is, or else what `merge` makes of the [samples](Self::samples), with 0 for a missing one.
+    fn merged(&self, merge: impl FnOnce(&AnyTensor<Dyn>) -> Result<Array>) -> Result<Array> {
         if self.len() == 1 {
             return Ok(self.first.clone());
         }
         // In 8-bit colour the missing value is an ordinary sample too: where white is missing, red is not.
-        let is_true_colour = T::DTYPE == DType::U8 && self.len() == 3;
-        let nodata = self.image.declared::<T>().filter(|_| !is_true_colour);
-        self.per_pixel(|colour: &mut [T]| {
-            for sample in colour.iter_mut().filter(|sample| is_nan(**sample) || Some(**sample) == nodata) {
-                *sample = T::default();
-            }
-            merge(colour)
+        let is_true_colour = self.image.dtype() == DType::U8 && self.len() == 3;
+        merge(&match self.is_present(self.image.nodata()?.filter(|_| !is_true_colour))? {
+            Some(is_present) => is_present.if_else(&self.samples()?, 0)?,
+            None => self.samples()?,
         })
     }
 
-    fn per_pixel<T: Primitive, U: Primitive>(&self, mut convert: impl FnMut(&mut [T]) -> U) -> Result<Array> {
-        let (samples, [pixels]) = (self.first.data.as_slice::<T>()?, Layout::coalesce([self.first.layout]));
-        let mut colour = vec![T::default(); self.len()];
-        let values = collected(pixels.offsets().map(|offset| {
-            for (sample, &step) in colour.iter_mut().zip(&self.steps) {
-                *sample = samples[offset.wrapping_add_signed(step)];
+    /// A single channel as it is, or else all with their axis last.
+    fn samples(&self) -> Result<AnyTensor<Dyn>> {
+        let Image { array, description } = self.image;
+        let Some(axis) = description.axes.channel().filter(|_| self.len() > 1) else { return self.first.tensor() };
+        let last = array.shape().len() - 1;
+        let all = array.permuted(&Vec::from_iter((0..=last).filter(|&other| other != axis).chain([axis])))?.tensor()?;
+        Ok(match description.alpha {
+            Some(alpha) if alpha < self.len() => {
+                Tensor::concat([&all.slice(last, ..alpha)?, &all.slice(last, alpha + 1..)?], last)?
             }
-            convert(&mut colour)
-        }))?;
-        Array::new(values, self.first.shape())
+            _ => all.slice(last, ..self.len())?,
+        })
+    }
+
+    /// Which of the [samples](Self::samples) are neither NaN nor `nodata`, or `None` if the image holds neither.
+    fn is_present(&self, nodata: Option<Scalar>) -> Result<Option<Mask>> {
+        if nodata.is_none() && !self.image.holds_nan()? {
+            return Ok(None);
+        }
+        let samples = self.samples()?;
+        Ok(Some(nodata.iter().try_fold(samples.equal(&samples)?, |mask, &it| mask.and(samples.not_equal(it)?))?))
+    }
+
+    /// Whether a mask of the [samples](Self::samples) is true for any of each pixel's.
+    fn per_pixel(&self, mask: &Mask) -> Result<Array> {
+        let any = if self.len() == 1 { mask.clone() } else { mask.any_axis(mask.rank() - 1)? };
+        Array::new(any.to_data()?, self.first.shape())
     }
 
     fn unreadable<T>(&self) -> Result<T> {

@@ -66,12 +66,17 @@ impl Palette {
         let colours = if self.is_grey() { 1 } else { 3 };
         let channels = colours + usize::from(band.is_some() || self.has_alpha());
         let indices = image.channel(0)?.array;
-        let mut samples = zeroed::<T>(indices.layout.len() * channels)?;
-        let stored = indices.row_major()?;
-        for (at, (pixel, &index)) in samples.chunks_exact_mut(channels).zip(stored.as_slice::<T>()?).enumerate() {
-            let entry = &table[position(index)];
-            pixel[channels - 1] = band.map_or(entry[3], |band| band[at]);
-            pixel[..colours].copy_from_slice(&entry[..colours]);
+        if colours == 1 {
+            table.iter_mut().for_each(|entry| entry[1] = entry[3]);
+        }
+        // Each entry is written whole, and the next overwrites what is too much.
+        let mut samples = zeroed::<T>(indices.layout.len() * channels + 4)?;
+        for (at, &index) in indices.row_major()?.as_slice::<T>()?.iter().enumerate() {
+            samples[at * channels..][..4].copy_from_slice(&table[position(index)]);
+        }
+        samples.truncate(indices.layout.len() * channels);
+        for (pixel, &alpha) in samples.chunks_exact_mut(channels).zip(band.unwrap_or_default()) {
+            pixel[colours] = alpha;
         }
 
         let shape: Vec<usize> = indices.shape().iter().copied().chain((channels > 1).then_some(channels)).collect();

@@ -110,6 +110,23 @@ fn a_described_file_has_its_stored_values_and_any_other_is_as_it_is_shown() {
 }
 
 #[test]
+fn white_is_zero_is_inverted_in_pages_of_any_size() {
+    for len in [256, 257, 65_536, 65_537] {
+        let (bytes, words): (Vec<u8>, Vec<u16>) = (0..len).map(|at| (at as u8, at as u16)).unzip();
+        let shown = Tiff::new([1, len, 1], &bytes).photometric(0).saved().pixels::<u8>("a.tif").1;
+        assert!(shown.into_iter().eq(bytes.iter().map(|byte| !byte)), "{len} bytes");
+        let shown = Tiff::new([1, len, 1], &words).photometric(0).saved().pixels::<u16>("a.tif").1;
+        assert!(shown.into_iter().eq(words.iter().map(|word| !word)), "{len} words");
+    }
+}
+
+#[test]
+fn a_grey_of_exactly_a_half_is_rounded_up() {
+    let folder = Tiff::new([1, 2, 3], &[0u8, 12, 4, 0, 12, 3]).photometric(2).saved();
+    assert_eq!(folder.result::<i32>("label a.tif --threshold 7").1, [1, 0]);
+}
+
+#[test]
 fn bands_are_kept_and_only_what_the_file_calls_alpha_is_alpha() {
     let bands = || Tiff::new([1, 2, 5], &[0u8, 0, 0, 7, 0, 1, 2, 3, 0, 9]).photometric(2);
     for (extra, want) in [([0u16, 0], [7, 9, 7, 9]), ([2, 0], [7, 9, 0, 9]), ([0, 1], [7, 0, 7, 9])] {

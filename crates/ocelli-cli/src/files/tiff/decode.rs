@@ -6,6 +6,7 @@ use ocelli::backend::match_dtype;
 
 use super::page::{Form, Page};
 use super::{Decoder, jpeg};
+use crate::files::packed::unpack;
 use crate::pixels::{check_memory, zeroed};
 
 /// Fills `pixels` with a page's `[H, W, C]`. Where strips or tiles are left out, they are `nodata` or else stay 0.
@@ -25,13 +26,23 @@ pub fn read_page(decoder: &mut Decoder, page: &Page, nodata: Option<Scalar>, pix
         return read_stored(pixels);
     }
     let size = dtype.size();
+    // A table of all values pays if there are more pixels.
+    if page.samples == 1 && height * width > 1 << (8 * size) {
+        read_stored(pixels)?;
+        let table: Vec<u16> = (0..=u16::MAX >> (16 - 8 * size)).map(|stored| decode_grey(page, stored)).collect();
+        match size {
+            1 => pixels.iter_mut().for_each(|sample| *sample = table[usize::from(*sample)] as u8),
+            _ => pixels.chunks_exact_mut(2).for_each(|sample| store(sample, table[usize::from(load(sample))])),
+        }
+        return Ok(());
+    }
     let mut samples = zeroed(height * width * page.samples * size)?;
     read_stored(&mut samples)?;
 
     let (mut stored, mut decoded) = (vec![0.0; page.samples], vec![0.0; channels]);
     for (from, to) in samples.chunks_exact(page.samples * size).zip(pixels.chunks_exact_mut(channels * size)) {
         for (value, bytes) in stored.iter_mut().zip(from.chunks_exact(size)) {
-            *value = if size == 1 { bytes[0].into() } else { u16::from_ne_bytes([bytes[0], bytes[1]]).into() };
+            *value = load(bytes).into();
         }
         decode_pixel(page, &stored, &mut decoded);
         for (bytes, &value) in to.chunks_exact_mut(size).zip(&decoded) {
@@ -45,12 +56,16 @@ pub fn read_page(decoder: &mut Decoder, page: &Page, nodata: Option<Scalar>, pix
 pub fn decoded_value(page: &Page, value: Scalar) -> Scalar {
     match value.fit::<u16>() {
         Ok(stored) if !page.is_direct && page.samples == 1 && u32::from(stored) >> page.bits == 0 => {
-            let mut decoded = [0.0];
-            decode_pixel(page, &[stored.into()], &mut decoded);
-            Scalar::from(decoded[0] as u16)
+            decode_grey(page, stored).into()
         }
         _ => value,
     }
+}
+
+fn decode_grey(page: &Page, stored: u16) -> u16 {
+    let mut decoded = [0.0];
+    decode_pixel(page, &[stored.into()], &mut decoded);
+    decoded[0] as u16
 }
 
 /// Turns the `stored` samples of a pixel into its channels, to which a half is added so that a cast rounds them.
@@ -59,6 +74,11 @@ fn decode_pixel(page: &Page, stored: &[f32], channels: &mut [f32]) {
     page.coding.decode(&stored[..inks], page.bits, &mut channels[..colours]);
     channels[colours..].iter_mut().zip(&stored[inks..]).for_each(|(band, stored)| *band = stored / full);
     channels.iter_mut().for_each(|channel| *channel = *channel * full.max(255.0) + 0.5);
+}
+
+/// Reads a sample of one or two bytes.
+fn load(bytes: &[u8]) -> u16 {
+    bytes.first_chunk().map_or(bytes[0].into(), |&bytes| u16::from_ne_bytes(bytes))
 }
 
 /// Writes a sample of one or two bytes.
@@ -77,27 +97,36 @@ fn read_samples(decoder: &mut Decoder, page: &Page, samples: &mut [u8]) -> Resul
     let (size, planes) = (dtype.size(), decoder.image_buffer_layout()?.planes);
     let (pixel_bytes, interleaved) = (size * page.samples, page.samples / planes);
     let (across, down) = (width.div_ceil(chunk_width), height.div_ceil(chunk_height));
+    let (is_whole, mut unpacked) = (page.bits == 8 * size, Vec::new());
+    if !is_whole {
+        unpacked = zeroed(chunk_width.min(width) * interleaved * size)?;
+    }
     for index in (0..planes * down * across).filter(|&index| !page.chunks[index].is_empty()) {
         let (plane, top, left) =
             (index / across / down, index / across % down * chunk_height, index % across * chunk_width);
         let rows = chunk_height.min(height - top);
+        if is_whole && planes == 1 && chunk_width == width && page.jpeg_tables.is_none() {
+            decoder.read_chunk_bytes(
+                index as u32,
+                &mut samples[top * width * pixel_bytes..][..rows * width * pixel_bytes],
+            )?;
+            continue;
+        }
         let (chunk, row_bytes) = read_chunk(decoder, page, index, rows, interleaved)?;
-        for (y, row) in (top..top + rows).zip(chunk.chunks_exact(row_bytes)) {
-            let target =
-                &mut samples[(y * width + left) * pixel_bytes..][..chunk_width.min(width - left) * pixel_bytes];
-            if page.bits == 8 * size && interleaved == page.samples {
+        let columns = chunk_width.min(width - left);
+        for (y, mut row) in (top..top + rows).zip(chunk.chunks_exact(row_bytes)) {
+            let target = &mut samples[(y * width + left) * pixel_bytes..][..columns * pixel_bytes];
+            if !is_whole {
+                unpack(row, page.bits, &mut unpacked[..columns * interleaved * size]);
+                row = &unpacked;
+            }
+            if planes == 1 {
                 target.copy_from_slice(&row[..target.len()]);
                 continue;
             }
-            for (x, pixel) in target.chunks_exact_mut(pixel_bytes).enumerate() {
-                for (at, sample) in (x * interleaved..).zip(pixel.chunks_exact_mut(size).skip(plane).take(interleaved))
-                {
-                    if page.bits == 8 * size {
-                        sample.copy_from_slice(&row[at * size..][..size]);
-                    } else {
-                        store(sample, unpacked(row, at * page.bits, page.bits));
-                    }
-                }
+            for byte in 0..size {
+                let pairs = target.chunks_exact_mut(pixel_bytes).zip(row.chunks_exact(size));
+                pairs.for_each(|(pixel, sample)| pixel[plane * size + byte] = sample[byte]);
             }
         }
     }
@@ -123,9 +152,4 @@ fn read_chunk(
     check_memory(width.saturating_mul(interleaved * page.bits.div_ceil(8)))?;
     decoder.read_chunk_bytes(index as u32, &mut chunk)?;
     Ok((chunk, layout.row_stride.context("a row is empty")?.get()))
-}
-
-/// The number in so many `bits` of `row` from bit `start`, the highest bit first.
-fn unpacked(row: &[u8], start: usize, bits: usize) -> u16 {
-    (start..start + bits).fold(0, |number, bit| number << 1 | u16::from(row[bit / 8] >> (7 - bit % 8) & 1))
 }
