@@ -152,6 +152,20 @@ fn resizing_takes_channels_at_any_scale() {
 }
 
 #[test]
+fn pictures_shrink_by_whole_numbers_of_times() {
+    for factors in [[1, 2], [2, 2], [3, 3], [2, 3], [3, 4], [6, 6], [4, 8]] {
+        is_right(&DTYPES, |image, _| {
+            let size = [1, 2].map(|axis| image.shape()[axis]).map(|side| side.clamp(8, 70));
+            let whole = [size[0] * factors[0], size[1] * factors[1]];
+            let wrap = |axis: usize| [0, whole[axis - 1].saturating_sub(image.shape()[axis])];
+            let large = image.pad([[0; 2], wrap(1), wrap(2), [0; 2]], Border::Wrap)?;
+            let large = large.slice(1, ..whole[0])?.slice(2, ..whole[1])?;
+            large.resize_with(size, Interpolation::Bilinear, Channels::Last)
+        });
+    }
+}
+
+#[test]
 fn the_nearest_pixels_of_a_mask_are_those_of_its_bytes() {
     let mut rng = Rng::with_seed(0);
     let bytes: Vec<_> = (0..2 * 50 * 70 * 3).map(|_| rng.u8(..2)).collect();

@@ -8,6 +8,7 @@ use ocelli_core::Result;
 use super::blocks::Blocks;
 use super::picker::Picker;
 use super::sample::Sample;
+use super::thin::Thinner;
 use crate::cpu::Cpu;
 use crate::ops::number::convert;
 use crate::ops::vectorized;
@@ -36,12 +37,39 @@ impl Tap {
         Self { sources: self.sources.map(|source| inputs + source), ..self }
     }
 
+    /// Whether both inputs weigh the same.
+    pub(super) fn is_midway(self) -> bool {
+        self.share == 0.5
+    }
+
     fn weight<T: Sample>(self) -> T::Lane {
         convert(self.share * convert::<T::Lane, f64>(T::UNIT))
     }
 }
 
-pub(crate) struct Stretcher<'a, T: Sample> {
+/// Fills rows of so many `outputs` from `pixels`, which are rows of the `shape` `[width, channels]`. Each output lies at the
+/// `row` and the `column` of its indices.
+pub(crate) fn bilinear<T: Sample>(
+    cpu: &Cpu,
+    pixels: &[T],
+    shape: [usize; 2],
+    [row, column]: [&dyn Fn(usize) -> Tap; 2],
+    outputs: usize,
+    output: &mut [T],
+) -> Result<()> {
+    let rows = output.chunks_exact_mut(outputs * shape[1]).enumerate();
+    if (0..rows.len()).map(row).all(Tap::is_midway)
+        && let Some(mut thinner) = Thinner::new(cpu, pixels, shape, outputs, column)?
+    {
+        rows.for_each(|(y, output)| thinner.fill(row(y), output));
+    } else {
+        let mut stretcher = Stretcher::new(cpu, pixels, shape, outputs, column)?;
+        rows.for_each(|(y, output)| stretcher.fill(row(y), output));
+    }
+    Ok(())
+}
+
+struct Stretcher<'a, T: Sample> {
     cpu: &'a Cpu,
     /// All rows of all images.
     pixels: &'a [T],
@@ -64,8 +92,7 @@ enum Columns<T: Sample> {
 }
 
 impl<'a, T: Sample> Stretcher<'a, T> {
-    /// For input rows of `[width, channels]`, and so many `outputs` in a row. Each lies at the `column` of its index.
-    pub fn new(
+    fn new(
         cpu: &'a Cpu,
         pixels: &'a [T],
         [width, channels]: [usize; 2],
@@ -97,7 +124,7 @@ impl<'a, T: Sample> Stretcher<'a, T> {
     }
 
     /// Fills the output row that lies between the input's `rows`.
-    pub fn fill(&mut self, rows: Tap, output: &mut [T]) {
+    fn fill(&mut self, rows: Tap, output: &mut [T]) {
         rows.sources.into_iter().for_each(|source| self.stretch(source));
         let [above, below] = rows.sources.map(|source| &self.stretched[source % 2].1[..]);
         vectorized(

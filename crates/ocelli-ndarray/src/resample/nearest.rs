@@ -18,11 +18,7 @@ pub(crate) fn nearest(cpu: &Cpu, pixels: &HostData, shape: [usize; 3], size: [us
     let source =
         |index: usize, from: usize, to: usize| ((2 * index as u64 + 1) * from as u64 / (2 * to as u64)) as usize;
     let (element, row_len) = (pixels.dtype().size(), width * channels);
-    let mut places = Scratch::new(row_len)?;
-    for (pixel, x) in places.chunks_exact_mut(channels).zip(0..) {
-        pixel.iter_mut().zip(source(x, columns, width) * channels..).for_each(|(place, from)| *place = from);
-    }
-    let picker = Picker::new(cpu.level(), &places, element)?;
+    let picker = Picker::of_pixels(cpu.level(), [width, channels], element, &|x| source(x, columns, width))?;
     let fill = |first_row: usize, output: &mut [u8]| {
         let (row_bytes, mut previous) = (row_len * element, None);
         for (at, row) in (0..output.len()).step_by(row_bytes).zip(first_row..) {

@@ -6,6 +6,7 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use ocelli_core::Result;
 
+use crate::pool::Scratch;
 use crate::simd::{MAX_VECTOR_BYTES, dispatch, vector_bytes};
 
 pub(super) struct Picker {
@@ -43,6 +44,20 @@ impl Picker {
             picker.shuffles.extend_from_slice(&indices[..len]);
         }
         Ok(picker)
+    }
+
+    /// Picks `[pixels, channels]` elements: each pixel whole, from the `column` of its index.
+    pub fn of_pixels(
+        level: Level,
+        [pixels, channels]: [usize; 2],
+        size: usize,
+        column: &dyn Fn(usize) -> usize,
+    ) -> Result<Self> {
+        let mut places = Scratch::new(pixels * channels)?;
+        for (pixel, x) in places.chunks_exact_mut(channels).zip(0..) {
+            pixel.iter_mut().zip(column(x) * channels..).for_each(|(place, from)| *place = from);
+        }
+        Self::new(level, &places, size)
     }
 
     /// Fills `output` from the row at the start of `source`.

@@ -6,6 +6,8 @@ use bytemuck::Pod;
 use ocelli_core::Primitive;
 use ocelli_core::backend::WarpSpec;
 
+use crate::ops::number::convert;
+
 /// A pixel's value. Blends of integers are exact in its lanes, for shares as fine as a [`WarpSpec`] has them.
 pub(crate) trait Sample: Primitive + Pod {
     type Lane: Primitive + Pod + Add<Output = Self::Lane> + Sub<Output = Self::Lane> + Mul<Output = Self::Lane>;
@@ -15,6 +17,16 @@ pub(crate) trait Sample: Primitive + Pod {
 
     /// The value of a sum that is weighted along both axes.
     fn from_sum(sum: Self::Lane) -> Self;
+
+    /// The blend midway between two values above and two below.
+    #[inline(always)]
+    fn mean(values: [Self; 4]) -> Self {
+        if const { !Self::DTYPE.is_float() } {
+            return convert((values.map(convert::<Self, i32>).iter().sum::<i32>() + 2) >> 2);
+        }
+        let ([a, b, c, d], half) = (values.map(convert::<Self, Self::Lane>), convert(0.5));
+        Self::from_sum((a * half + b * half) * half + (c * half + d * half) * half)
+    }
 }
 
 macro_rules! samples {

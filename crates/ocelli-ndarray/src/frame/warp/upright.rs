@@ -7,7 +7,7 @@ use super::line::{Line, in_units};
 use crate::cpu::Cpu;
 use crate::dense::produce;
 use crate::jobs;
-use crate::resample::{Sample, Stretcher, Tap};
+use crate::resample::{Sample, Tap, bilinear};
 
 /// Fewer rows for a map do not pay for its tables. It is an estimate.
 const MIN_ROWS: usize = 8;
@@ -25,11 +25,12 @@ pub(super) fn warp<T: Sample>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &
         for (map, own_rows, output) in jobs::slabs(output, start / row_len, [map_rows, row_len]) {
             let [[across, _, left], [_, down, top]] = spec.maps[map];
             let column = |x: usize| tap(Line { start: left, step: across }.at(x), columns, spec.bits);
-            let mut stretcher = Stretcher::new(cpu, pixels, [columns, channels], width, &column)?;
-            for (output, row) in output.chunks_exact_mut(row_len).zip(own_rows) {
-                let tap = tap(Line { start: top, step: down }.at(row % height), rows, spec.bits);
-                stretcher.fill(tap.after((map % sources * images + row / height) * rows), output);
-            }
+            let row = |y: usize| {
+                let (image, y) = ((own_rows.start + y) / height, (own_rows.start + y) % height);
+                tap(Line { start: top, step: down }.at(y), rows, spec.bits)
+                    .after((map % sources * images + image) * rows)
+            };
+            bilinear(cpu, pixels, [columns, channels], [&row, &column], width, output)?;
         }
         Ok(())
     })
