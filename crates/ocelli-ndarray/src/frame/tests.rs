@@ -125,6 +125,17 @@ fn warps_cross_every_edge() {
 }
 
 #[test]
+fn small_warps_of_a_flipped_view_take_any_part_of_it() {
+    is_right(&DTYPES.repeat(3), |image, rng| {
+        let matrix = [2, 1].map(|axis| {
+            let shift = rng.f64() * (image.shape()[axis] as f64 + 12.0) - 6.0;
+            [rng.f64() - 0.5, rng.f64() - 0.5, shift]
+        });
+        image.flip(rng.usize(1..4))?.warp_affine(matrix, [3, 9], options(rng, &BORDERS[..2]))
+    });
+}
+
+#[test]
 fn upright_warps_scale_mirror_and_shift() {
     is_right(&DTYPES, |image, rng| {
         let matrix = |_| {

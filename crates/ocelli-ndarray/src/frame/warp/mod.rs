@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use ocelli_core::backend::{Attempt, Stop, WarpSpec, match_dtype};
-use ocelli_core::{DType, HostData, Result};
+use ocelli_core::{DType, HostData, Layout, Result};
 
 use self::line::{Line, in_units};
 use self::scalar::Source;
@@ -30,11 +30,32 @@ use crate::resample::Sample;
 const BLEND: usize = 8;
 
 pub(super) fn warp(cpu: &Cpu, image: Input<'_>, spec: &WarpSpec) -> Attempt<HostData> {
+    // Only what the maps reach is worth copying.
+    let cropped = (!image.layout.is_contiguous()).then(|| crop(image.layout, spec)).transpose()?;
+    let (layout, spec) = cropped.as_ref().map_or((image.layout, spec), |(layout, spec)| (layout, spec));
+    let image = Input { layout, ..image };
     let pixels = dense(cpu, image)?;
     match_dtype!(image.dtype, T in [u8, i8, u16, i16, f32, f64] => {
         let warp = if upright::suits(image.dims(), spec) { upright::warp::<T> } else { along_lines::<T> };
         Ok(warp(cpu, pixels.as_slice()?, image.dims(), spec)?)
     }, _ => Err(Stop::UNSUPPORTED))
+}
+
+/// The part of images `[.., .., H, W, C]` that a warp reads, and the same warp of that part.
+fn crop(layout: &Layout, spec: &WarpSpec) -> Result<(Layout, WarpSpec)> {
+    let (mut layout, mut spec) = (*layout, spec.clone());
+    let [bottom, right] = spec.size.map(|side| side as i64 - 1);
+    for (coordinate, axis) in [3, 2].into_iter().enumerate() {
+        let last = layout.shape()[axis] as i64 - 1;
+        let corners = spec.maps.iter().map(|map| map[coordinate]).flat_map(|[across, down, shift]| {
+            [shift, shift + across * right].into_iter().flat_map(move |top| [top, top + down * bottom])
+        });
+        let pixels = corners.map(|position| (position >> WarpSpec::UNIT_BITS).clamp(0, last));
+        let (first, end) = (pixels.clone().min().unwrap_or(0), last.min(pixels.max().unwrap_or(0) + 1) + 1);
+        layout = layout.slice(axis, first as usize..end as usize, 1)?;
+        spec.maps.iter_mut().for_each(|map| map[coordinate][2] -= in_units(first));
+    }
+    Ok((layout, spec))
 }
 
 fn along_lines<T: Sample>(cpu: &Cpu, pixels: &[T], dims: [usize; 5], spec: &WarpSpec) -> Result<HostData> {
