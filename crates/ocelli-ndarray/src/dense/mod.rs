@@ -45,6 +45,10 @@ pub(crate) fn copy(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
         })?);
     }
     let source = Bytes::new(cpu, view);
+    if let Some([planes, pixels]) = turn::by_way_of_planes(&source.layout)? {
+        let buffer = &copy(cpu, Input { layout: &planes, ..view })?;
+        return copy(cpu, Input { buffer, layout: &pixels, ..view });
+    }
     match_dtype!(view.dtype, T in numbers => {
         Ok(produce::<T>(cpu, len, 1, 1, &|start, output| {
             source.gather(start, cast_slice_mut(output));

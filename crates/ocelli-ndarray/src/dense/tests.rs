@@ -6,7 +6,8 @@ use super::{copy, for_each_block};
 use crate::testing::on_every_cpu;
 
 /// Sides around those of a vector and of a tile, and of a picture's channels.
-const SHAPES: [&[usize]; 6] = [&[8, 33], &[131, 70], &[3, 9, 67], &[17, 2, 64], &[20, 8, 3], &[2, 9, 5, 16]];
+const SHAPES: [&[usize]; 7] =
+    [&[8, 33], &[131, 70], &[3, 9, 67], &[17, 2, 64], &[20, 9, 3], &[2, 9, 11, 3], &[2, 9, 5, 16]];
 
 /// A dense array's layout with its axes in any order and direction, and one of them perhaps cropped or thinned.
 fn scrambled(rng: &mut Rng, shape: &[usize]) -> Layout {
@@ -31,7 +32,7 @@ fn any_view_is_read_in_row_major_order() {
         let buffer: HostData =
             match_dtype!(dtype, T in all => numbers.map(Scalar::cast).collect::<Vec<T>>().into(), _ => unreachable!());
         let element = |offset: usize| &buffer.as_bytes()[offset * dtype.size()..][..dtype.size()];
-        let cases = [(); 12].map(|()| scrambled(&mut rng, shape)).map(|layout| {
+        let cases = [(); 20].map(|()| scrambled(&mut rng, shape)).map(|layout| {
             let expected: Vec<u8> = layout.offsets().flat_map(element).copied().collect();
             (layout, expected)
         });

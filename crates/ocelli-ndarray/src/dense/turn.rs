@@ -9,7 +9,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, SimdIntElement};
-use ocelli_core::Layout;
+use ocelli_core::{Layout, Result};
 
 use super::{Cursor, axis_from_end};
 use crate::prefetch::prefetch_run;
@@ -72,6 +72,21 @@ impl Turn {
             }
         }
     }
+}
+
+/// For RGB pictures on their side, two copies that are faster than one: the view with each row's channels apart, which
+/// can be turned, and the view of that copy with them together again.
+pub(super) fn by_way_of_planes(layout: &Layout) -> Result<Option<[Layout; 2]>> {
+    let [(3, 1), (MIN_SIDE.., _), (MIN_SIDE.., across @ (3 | -3))] = [0, 1, 2].map(|back| axis_from_end(layout, back))
+    else {
+        return Ok(None);
+    };
+    let last = layout.rank() - 1;
+    let swap = Vec::from_iter((0..last - 1).chain([last, last - 1]));
+    // The channels go the way of the rows, so that both make one axis.
+    let flip = |layout: Layout| if across < 0 { layout.flip(last - 1) } else { Ok(layout) };
+    let planes = flip(layout.permute(&swap)?)?;
+    Ok(Some([planes, flip(Layout::contiguous(planes.shape())?)?.permute(&swap)?]))
 }
 
 /// Copies `len` elements. The `USUAL` number needs no call.
