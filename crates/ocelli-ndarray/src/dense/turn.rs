@@ -33,7 +33,8 @@ impl Turn {
         let back = (0..layout.rank()).find(|&back| axis_from_end(layout, back).1.unsigned_abs() == 1)?;
         let (rows, stride) = axis_from_end(layout, back);
         let columns = layout.shape()[layout.rank() - back..].iter().product();
-        (rows.min(columns) >= MIN_SIDE).then_some(Self { back, is_flipped: stride < 0, columns })
+        // A value that only repeats along a row fills that faster.
+        (rows.min(columns) >= MIN_SIDE && axis_from_end(layout, 0).1 != 0).then_some(Self { back, is_flipped: stride < 0, columns })
     }
 
     /// How many whole rows to turn at the start of some row-major `positions`, which `cursor` is at.

@@ -1,11 +1,12 @@
 //! Packs masks to bits, 64 pixels to a comparison.
 
+use std::array::from_fn;
 use std::cell::Cell;
 
 use fearless_simd::Simd;
 use ocelli_core::{HostData, Result};
 
-use super::{Stack, streams};
+use super::{STREAMS, Stack, streams};
 use crate::bits::{WORD, equal_bits, nonzero_bits};
 use crate::cpu::Cpu;
 use crate::dense::produce;
@@ -27,8 +28,8 @@ fn pack_rows<S: Simd>(simd: S, pixels: &[u8], width: usize, output: &mut [u8]) {
     let write =
         |cells: &[Cell<u8>], bits: u64| cells.iter().zip(bits.to_le_bytes()).for_each(|(cell, byte)| cell.set(byte));
     for rows in streams(output.len() / row_len) {
-        let sources = rows.map(|y| &pixels[y * width..].as_chunks::<WORD>().0[..words]);
-        let targets = rows.map(|y| &output[y * row_len..].as_chunks::<8>().0[..words]);
+        let sources: [_; STREAMS] = from_fn(|at| &pixels[rows[at] * width..].as_chunks::<WORD>().0[..words]);
+        let targets: [_; STREAMS] = from_fn(|at| &output[rows[at] * row_len..].as_chunks::<8>().0[..words]);
         for word in 0..words {
             for (source, target) in sources.iter().zip(targets) {
                 write(&target[word], !equal_bits(simd, &source[word], &[0; WORD]));
