@@ -1,8 +1,8 @@
 //! Copies views whose elements lie side by side along another axis than the last, such as a transposed matrix or a volume
 //! in Fortran order.
 //!
-//! The copy is taken for a matrix with a row for each index of that axis, and a column for each of all later ones. It is
-//! made a square tile at a time, so that both sides move in whole cache lines whatever their strides.
+//! The copy is seen as a matrix: that axis gives its rows, and all later axes together its columns. It is made a square
+//! tile at a time, so that both sides move in whole cache lines whatever their strides.
 
 use std::ops::Range;
 
@@ -34,7 +34,8 @@ impl Turn {
         let (rows, stride) = axis_from_end(layout, back);
         let columns = layout.shape()[layout.rank() - back..].iter().product();
         // A value that only repeats along a row fills that faster.
-        (rows.min(columns) >= MIN_SIDE && axis_from_end(layout, 0).1 != 0).then_some(Self { back, is_flipped: stride < 0, columns })
+        let pays = rows.min(columns) >= MIN_SIDE && axis_from_end(layout, 0).1 != 0;
+        pays.then_some(Self { back, is_flipped: stride < 0, columns })
     }
 
     /// How many whole rows to turn at the start of some row-major `positions`, which `cursor` is at.

@@ -42,8 +42,8 @@ fn paint<T: Primitive>(cpu: &Cpu, labels: &[i32], starts: &[i32], table: &[T]) -
     produce(cpu, labels.len(), 1, 2, &|mut at, mut output: &mut [T]| {
         while !output.is_empty() {
             let part = output.split_off_mut(..output.len().min(size - at % size)).expect("the part fits");
-            let labels = &labels[at..][..part.len()];
-            dispatch!(cpu.level(), [as_avx2, as_sse2], simd => paint_part(simd, labels, starts[at / size], table, part));
+            let (labels, start) = (&labels[at..][..part.len()], starts[at / size]);
+            dispatch!(cpu.level(), [as_avx2, as_sse2], simd => paint_part(simd, labels, start, table, part));
             at += part.len();
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Resamples pictures along their own axes, a row at a time.
 //!
 //! Every row then takes the same columns, which a [`picker`] gathers by shuffles. That is all of [`mod@nearest`]. For
-//! [`mod@bilinear`] samples it gathers pairs, which are blended as their [`sample`] says. Where the pairs lie close together,
-//! [`blocks`] are a shorter way, and so is to [`thin`] a picture that shrinks a whole number of times.
+//! [`mod@bilinear`] samples it gathers pairs, which are blended as their [`sample`] says. There are two shorter ways:
+//! [`blocks`] where the pairs lie close together, and [`thin`] where a picture shrinks a whole number of times.
 
 mod bilinear;
 mod blocks;

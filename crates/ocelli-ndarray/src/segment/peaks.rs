@@ -57,9 +57,9 @@ impl<T: Lane> Images<'_, T> {
         for (row, output) in (start / width..).zip(output.chunks_exact_mut(width)) {
             let (z, y) = (row / height % depth, row % height);
             for x in (0..width).step_by(WORD) {
-                let mut left = nonzero_bits(simd, &candidates[row * width..], x, width);
+                let mut alive = nonzero_bits(simd, &candidates[row * width..], x, width);
                 for &step @ [dz, dy, dx] in self.steps {
-                    if left == 0 {
+                    if alive == 0 {
                         break;
                     }
                     if z.wrapping_add_signed(dz) < depth && y.wrapping_add_signed(dy) < height {
@@ -68,10 +68,10 @@ impl<T: Lane> Images<'_, T> {
                         let own = row * width + x + skipped;
                         let rival = own.wrapping_add_signed((dz * height as isize + dy) * width as isize + dx);
                         let beaten = beaten_bits(simd, &self.values[own..], &self.values[rival..], step < [0; 3]);
-                        left &= !(beaten << skipped & lowest_bits(len));
+                        alive &= !(beaten << skipped & lowest_bits(len));
                     }
                 }
-                for x in set_bits(left).map(|bit| x + bit) {
+                for x in set_bits(alive).map(|bit| x + bit) {
                     output[x] = self.is_unbeaten(row * width + x, [z, y, x]);
                 }
             }

@@ -97,19 +97,14 @@ fn read_samples(decoder: &mut Decoder, page: &Page, samples: &mut [u8]) -> Resul
     let (size, planes) = (dtype.size(), decoder.image_buffer_layout()?.planes);
     let (pixel_bytes, interleaved) = (size * page.samples, page.samples / planes);
     let (across, down) = (width.div_ceil(chunk_width), height.div_ceil(chunk_height));
-    let (is_whole, mut unpacked) = (page.bits == 8 * size, Vec::new());
-    if !is_whole {
-        unpacked = zeroed(chunk_width.min(width) * interleaved * size)?;
-    }
+    let (is_whole, mut unpacked) = (page.bits == 8 * size, zeroed(chunk_width.min(width) * interleaved * size)?);
     for index in (0..planes * down * across).filter(|&index| !page.chunks[index].is_empty()) {
         let (plane, top, left) =
             (index / across / down, index / across % down * chunk_height, index % across * chunk_width);
         let rows = chunk_height.min(height - top);
         if is_whole && planes == 1 && chunk_width == width && page.jpeg_tables.is_none() {
-            decoder.read_chunk_bytes(
-                index as u32,
-                &mut samples[top * width * pixel_bytes..][..rows * width * pixel_bytes],
-            )?;
+            let target = &mut samples[top * width * pixel_bytes..][..rows * width * pixel_bytes];
+            decoder.read_chunk_bytes(index as u32, target)?;
             continue;
         }
         let (chunk, row_bytes) = read_chunk(decoder, page, index, rows, interleaved)?;
