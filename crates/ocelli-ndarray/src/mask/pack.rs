@@ -35,7 +35,7 @@ fn pack_rows<S: Simd>(simd: S, pixels: &[u8], width: usize, output: &mut [u8]) {
                 write(&target[word], !equal_bits(simd, &source[word], &[0; WORD]));
             }
         }
-        if width % WORD > 0 {
+        if !width.is_multiple_of(WORD) {
             for y in rows {
                 let bits = nonzero_bits(simd, &pixels[y * width..], words * WORD, width);
                 write(&output[y * row_len..][8 * words..row_len], bits);
