@@ -141,7 +141,7 @@ fn label_dtype(values: &Array, present: Option<&Array>) -> Result<DType> {
         let present = present.map(|present| present.data.as_slice::<bool>()).transpose()?;
         let (samples, mut dtype) = (values.row_major()?, DType::I32);
         for (pixel, &value) in samples.as_slice::<T>()?.iter().enumerate() {
-            let real = f64::from(value);
+            let real = Scalar::from(value).cast::<f64>();
             if f64::from(real as i32) != real && present.is_none_or(|present| present[pixel]) {
                 let (value, held) = (Scalar::from(value), samples.dtype());
                 ensure!(value.fit::<i64>().is_ok(), "--by-value and measure take whole numbers, and it holds the {held} {value}");
