@@ -39,22 +39,27 @@ fn bits_bounds_overlaps_and_suppression_are_those_of_the_reference() {
 #[test]
 fn upsampled_masks_are_those_of_the_reference_but_for_near_ties() {
     let mut rng = Rng::with_seed(2);
-    let cases = WIDTHS.map(|width| {
+    // Logits spread around the threshold, or only a share of them is above it, and far.
+    let shares = [None, Some(0.0), Some(0.01), Some(0.05)];
+    let cases = shares.into_iter().flat_map(|share| WIDTHS.map(|width| (share, width))).map(|(share, width)| {
         let (shape, size) = ([3, rng.usize(1..9), rng.usize(5..40)], [rng.usize(1..25), width]);
-        // From none of the logits to half of them are above the threshold.
-        let share = [0.0, 0.01, 0.05, 0.5][rng.usize(..4)];
-        let logit = |_: usize| if rng.f32() < share { 9.0 * rng.f32() } else { -rng.f32() };
+        let logit = |_: usize| match share {
+            None => 2.0 * rng.f32() - 1.0,
+            Some(share) if rng.f32() < share => 9.0 * rng.f32(),
+            Some(_) => -rng.f32(),
+        };
         let logits: Vec<_> = (0..shape.iter().product()).map(logit).collect();
         let boxes: Vec<_> = (0..12).map(|at| size[1 - at % 2] as f32 * (rng.f32() + [-0.4, 0.3][at / 2 % 2])).collect();
         (logits, shape, boxes, size)
     });
+    let cases: Vec<_> = cases.collect();
     type Case = (Vec<f32>, [usize; 3], Vec<f32>, [usize; 2]);
     fn masks<B: Backend>((logits, shape, boxes, size): &Case, threshold: f64, device: &Device<B>) -> Result<Vec<bool>> {
         let (logits, boxes) = (Tensor::from_slice(logits, *shape, device)?, Tensor::from_slice(boxes, [3, 4], device)?);
         logits.upsample_masks_in_boxes(*size, &boxes, threshold)?.into_vec()
     }
     let limits = |case| [0.1 + 1e-5, 0.1 - 1e-5].map(|threshold| masks(case, threshold, &Reference::device()).unwrap());
-    let expected = cases.each_ref().map(limits);
+    let expected: Vec<_> = cases.iter().map(limits).collect();
     on_every_cpu(|device, setup| {
         for (case, [least, most]) in cases.iter().zip(&expected) {
             let masks = masks(case, 0.1, device).unwrap();
