@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use ocelli::backend::match_dtype;
-use ocelli::{ANY_RANK, AnyTensor, DType, Dyn, HostData, Layout, Primitive, Tensor, TensorKind};
+use ocelli::{AnyTensor, DType, Dyn, HostData, Layout, Primitive, Tensor};
 
 /// Elements and where they lie, which is in their file's order until something needs another.
 #[derive(Clone)]
@@ -15,11 +15,6 @@ impl Array {
     /// A row-major array.
     pub fn new(data: impl Into<HostData>, shape: &[usize]) -> Result<Self> {
         Ok(Self { data: data.into(), layout: Layout::contiguous(shape)? })
-    }
-
-    /// A tensor's elements in row-major order.
-    pub fn of<K: TensorKind>(tensor: &Tensor<Dyn, ANY_RANK, K>) -> Result<Self> {
-        Self::new(tensor.to_data()?, tensor.shape())
     }
 
     /// The same memory as a tensor on the CPU.

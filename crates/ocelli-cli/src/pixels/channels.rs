@@ -84,12 +84,13 @@ impl Colours<'_> {
         let used = if self.image.description.is_rgb { self.len().min(3) } else { self.len() };
         self.merged(|samples| {
             let (samples, dtype) = (samples.slice(samples.rank() - 1, ..used)?, samples.dtype());
-            if used == 3 && dtype.is_int() && dtype.size() <= 2 {
-                return Array::of(&samples.to_grey::<ANY_RANK>(Channels::Last)?);
-            }
-            let greys = match_dtype!(dtype, T in all => {
-                collected(samples.to_data()?.as_slice::<T>()?.chunks_exact(used).map(brightness))?
-            }, _ => return self.unreadable());
+            let greys = if used == 3 && dtype.is_int() && dtype.size() <= 2 {
+                samples.to_grey::<ANY_RANK>(Channels::Last)?.to_data()?
+            } else {
+                match_dtype!(dtype, T in all => {
+                    collected(samples.to_data()?.as_slice::<T>()?.chunks_exact(used).map(brightness))?
+                }, _ => return self.unreadable())
+            };
             Array::new(greys, self.first.shape())
         })
     }

@@ -21,7 +21,7 @@ use ocelli_core::Result;
 
 use super::grid::{Grid, MAX_LANES};
 use super::keys::Key;
-use crate::bits::{WORD, equal_bits, set_bits};
+use crate::bits::{WORD, equal_bits, lowest_bits, set_bits};
 use crate::jobs;
 use crate::pool::{self, Scratch};
 use crate::simd::dispatch;
@@ -70,7 +70,7 @@ fn contacts(grid: &Grid<'_>, lanes: usize) -> Vec<Contact> {
     let mut contacts = vec![Contact { offset: 0, lanes: 0 }];
     for step in grid.neighbours.iter().map(|neighbour| neighbour.in_grid) {
         let (nearer, shift) = (step.div_euclid(lanes as isize), step.rem_euclid(lanes as isize));
-        let all = u64::MAX >> (WORD - lanes);
+        let all = lowest_bits(lanes);
         // A visit settles the block along its own row.
         let parts = [(nearer, all >> shift), (nearer + 1, all ^ all >> shift)].into_iter();
         for (offset, lanes) in parts.filter(|&(offset, lanes)| lanes != 0 && (offset, step.abs()) != (0, 1)) {
