@@ -47,8 +47,8 @@ fn share(bytes: Arc<Bytes>, dtype: burn::DType) -> Result<HostData> {
         U32 => elements::<u32>(bytes),
         U16 => elements::<u16>(bytes),
         U8 => elements::<u8>(bytes),
-        Bool(BoolStore::U32) => Ok(flags(&bytes, 4)),
-        Bool(_) => elements::<u8>(bytes.clone())?.as_bool().or_else(|_| Ok(flags(&bytes, 1))),
+        Bool(BoolStore::U32) => Ok(Vec::from_iter(bytes.as_chunks().0.iter().map(|&flag| flag != [0; 4])).into()),
+        Bool(_) => elements::<u8>(bytes)?.as_bool(),
         QFloat(_) => Err(Error::new(ErrorKind::DType, "the tensor is quantized; dequantize it first")),
     }
 }
@@ -67,11 +67,6 @@ fn elements<T: Primitive + Pod>(bytes: Arc<Bytes>) -> Result<HostData> {
         Ok(_) => Ok(HostData::from_owner::<T>(Owner(bytes))),
         Err(_) => HostData::from_bytes(T::DTYPE, &bytes),
     }
-}
-
-/// Copies flags of `size` bytes each, of which any but zero is true.
-fn flags(bytes: &[u8], size: usize) -> HostData {
-    Vec::from_iter(bytes.chunks_exact(size).map(|flag| flag.iter().any(|&byte| byte != 0))).into()
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {

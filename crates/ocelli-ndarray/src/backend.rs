@@ -10,6 +10,7 @@ use ocelli_core::{DType, Device, DeviceInfo, HostData, Result};
 use once_cell::race::OnceBox;
 
 use crate::cpu::{Cpu, Input};
+use crate::dense::check_flags;
 use crate::ops::{
     cast, concat, copy, cumsum, elementwise, gather, histogram, matmul, nonzero, reduce, resize, scatter, sort, widen,
 };
@@ -90,10 +91,12 @@ impl Backend for Cpu {
     }
 
     fn compute(&self, op: &Op, inputs: &[Input<'_>]) -> Attempt<HostData> {
+        inputs.iter().try_for_each(check_flags)?;
         in_place(inputs, |inputs| self.route(op, inputs))
     }
 
     fn compute_many(&self, op: &Op, inputs: &[Input<'_>]) -> Attempt<Vec<HostData>> {
+        inputs.iter().try_for_each(check_flags)?;
         in_place(inputs, |inputs| match *op {
             Op::MeasureStack { rows, bounds, sums } => {
                 region::measure_stack(self, inputs[0], inputs[1], rows, Wanted { bounds, sums })

@@ -1,6 +1,7 @@
-//! Runs a test on every instruction set and on several thread counts.
+//! Runs a test on every instruction set and on several thread counts, and makes its masks.
 
-use ocelli_core::{Device, FallbackPolicy};
+use fastrand::Rng;
+use ocelli_core::{Device, FallbackPolicy, HostData};
 use rayon::ThreadPoolBuilder;
 
 use crate::{Cpu, SimdLevel};
@@ -17,4 +18,10 @@ pub(crate) fn on_every_cpu(test: impl Fn(&Device<Cpu>, &str) + Sync) {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().expect("the threads start");
         pool.install(|| test(&device, &format!("{level} on {threads} threads")));
     }
+}
+
+/// A mask of the `bytes` that are not 0, stored as another language may store it: with any other byte for true.
+pub(crate) fn as_any_bytes(rng: &mut Rng, bytes: &[u8]) -> HostData {
+    let flags: Vec<u8> = bytes.iter().map(|&byte| byte.min(1) * rng.u8(1..)).collect();
+    HostData::from(flags).as_bool().unwrap()
 }

@@ -20,7 +20,7 @@
 //! # Why the casts are sound
 //!
 //! Data whose owner is [`Borrowed`] has a range whose bytes are aligned and valid for its dtype. `lend` starts from a
-//! typed slice, the copy has that slice's type, `as_bool` checks each byte, and slicing only narrows a range.
+//! typed slice, the copy has that slice's type, each byte is checked before it is seen as a `bool`, and slicing only narrows a range.
 
 #![expect(unsafe_code, reason = "a borrow's lifetime is enforced at run time")]
 
@@ -28,7 +28,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{HostData, check_bools};
+use super::{HostData, check_bools, try_collect};
 use crate::backend::View;
 use crate::dtype::each_dtype;
 use crate::error::{bail, ensure};
@@ -36,10 +36,37 @@ use crate::{DType, Primitive, Result};
 
 /// The owner of data that points elsewhere.
 enum Borrowed {
-    /// Bytes of other data, which is kept alive and, being shared, is never moved or written.
-    Shared { bytes: RawBytes, _owner: HostData },
+    /// Another's bytes, seen as Bool.
+    Flags(Flags),
     /// A slice on loan. `in_place` is set only while a [`Window`] holds a reader for this very owner.
     Lent { loan: Arc<Loan>, in_place: AtomicBool },
+}
+
+struct Flags {
+    bytes: RawBytes,
+    /// Being shared, it is never moved or written.
+    _owner: HostData,
+    /// What [`copy_unless_bools`] makes of the bytes, once they are needed as `bool`s.
+    copy: OnceLock<Result<Option<HostData>>>,
+}
+
+impl Flags {
+    fn unchecked(&self) -> &[u8] {
+        // SAFETY: The owner lives as long as `self`, and is only ever borrowed immutably.
+        unsafe { &*self.bytes.0 }
+    }
+
+    /// The flags as 0 and 1.
+    fn checked(&self) -> Result<&[u8]> {
+        let copy = self.copy.get_or_init(|| copy_unless_bools(self.unchecked())).as_ref().map_err(Clone::clone)?;
+        Ok(copy.as_ref().map_or(self.unchecked(), HostData::as_bytes))
+    }
+}
+
+/// Whether each byte is not 0, or `None` if the bytes are valid `bool`s already.
+fn copy_unless_bools(bytes: &[u8]) -> Result<Option<HostData>> {
+    let copy = || Ok(try_collect(bytes.iter().map(|&byte| byte != 0))?.into());
+    check_bools(bytes).is_err().then(copy).transpose()
 }
 
 /// A `&[u8]` without its lifetime.
@@ -73,27 +100,40 @@ impl HostData {
         borrower(Self { dtype: T::DTYPE, owner, range: 0..values.len(), is_lent: true })
     }
 
-    /// The same `u8` elements as Bool, without a copy. Fails unless each is 0 or 1.
+    /// The same `u8` elements as Bool: true unless they are 0, as other languages may store any byte in a boolean.
     ///
-    /// Other languages may store any byte in a boolean. Where this fails, make a `u8` tensor and cast it.
+    /// They are copied only if some byte is neither 0 nor 1. Unless they are lent, that is checked when they are first read.
     ///
     /// ```
     /// # use ocelli_core::HostData;
-    /// assert_eq!(HostData::from(vec![1u8, 0]).as_bool()?.as_slice::<bool>()?, [true, false]);
-    /// assert!(HostData::from(vec![255u8]).as_bool().is_err());
+    /// assert_eq!(HostData::from(vec![255u8, 0]).as_bool()?.as_slice::<bool>()?, [true, false]);
     /// # Ok::<(), ocelli_core::Error>(())
     /// ```
     pub fn as_bool(&self) -> Result<Self> {
         ensure!(self.dtype == DType::U8, DType, "only u8 data can be seen as bool, not {}", self.dtype);
         if self.is_lent {
-            self.with_bytes(check_bools)??;
-            return Ok(Self { dtype: DType::Bool, ..self.clone() });
+            let copy = self.with_bytes(copy_unless_bools)??;
+            return Ok(copy.unwrap_or_else(|| Self { dtype: DType::Bool, ..self.clone() }));
         }
         // A foreign owner is asked for its slice once, as it could give other bytes the next time.
-        let bytes = self.as_bytes();
-        check_bools(bytes)?;
-        let owner = Arc::new(Borrowed::Shared { bytes: RawBytes(bytes), _owner: self.clone() });
-        Ok(Self { dtype: DType::Bool, owner, range: 0..bytes.len(), is_lent: false })
+        let flags = Flags { bytes: RawBytes(self.as_bytes()), _owner: self.clone(), copy: OnceLock::new() };
+        Ok(Self { dtype: DType::Bool, owner: Arc::new(Borrowed::Flags(flags)), range: 0..self.len(), is_lent: false })
+    }
+
+    /// As [`as_bytes`](Self::as_bytes), but a true Bool may be any byte but 0. That spares the check of
+    /// [`as_bool`](Self::as_bool), and its copy.
+    ///
+    /// ```
+    /// # use ocelli_core::HostData;
+    /// let mask = HostData::from(vec![255u8, 0]).as_bool()?;
+    /// assert_eq!((mask.as_flags(), mask.as_bytes()), (&[255, 0][..], &[1, 0][..]));
+    /// # Ok::<(), ocelli_core::Error>(())
+    /// ```
+    pub fn as_flags(&self) -> &[u8] {
+        match self.owner.downcast_ref() {
+            Some(Borrowed::Flags(flags)) => &flags.unchecked()[self.range.clone()],
+            _ => self.as_bytes(),
+        }
     }
 
     /// Calls `read` on the elements' bytes where they lie, even if they are [lent](Self::lend). That suits an upload.
@@ -131,8 +171,7 @@ impl HostData {
 impl Borrowed {
     fn bytes(&self) -> Result<&[u8]> {
         match self {
-            // SAFETY: The owner lives as long as `self`, and is only ever borrowed immutably.
-            Self::Shared { bytes, .. } => Ok(unsafe { &*bytes.0 }),
+            Self::Flags(flags) => flags.checked(),
             // SAFETY: The window's reader keeps the loan from ending, and no slice is used after the window closes.
             Self::Lent { loan, in_place } if in_place.load(SeqCst) => Ok(unsafe { &*loan.memory.0 }),
             Self::Lent { loan, .. } => loan.copy().map(HostData::as_bytes),

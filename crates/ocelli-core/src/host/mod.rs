@@ -37,7 +37,7 @@ pub struct HostData {
 const INLINE: usize = 8;
 
 /// Why reading data as its own dtype does not fail.
-const READABLE: &str = "there is memory for the copy of a loan";
+const READABLE: &str = "there is memory for the copy of borrowed data";
 
 enum Owner<T> {
     Vec {
@@ -183,7 +183,7 @@ impl HostData {
     ///
     /// # Panics
     ///
-    /// If there is no memory for that copy. [`with_bytes`](Self::with_bytes) returns an error instead.
+    /// If there is no memory for that copy, or for that of [`as_bool`](Self::as_bool). [`with_bytes`](Self::with_bytes) returns an error instead.
     pub fn as_bytes(&self) -> &[u8] {
         each_dtype!(self.dtype, T => bytemuck::cast_slice(self.elements::<T>()))
     }

@@ -116,9 +116,10 @@ fn a_buffer_that_a_kernel_returns_no_longer_reaches_the_loan() -> Result<()> {
 }
 
 #[test]
-fn bytes_of_zero_and_one_are_seen_as_bool_where_they_lie() -> Result<()> {
+fn any_bytes_are_seen_as_bool_and_those_of_zero_and_one_where_they_lie() -> Result<()> {
     let check = |bytes: HostData| -> Result<HostData> {
-        assert_eq!(bytes.as_bool().unwrap_err().to_string(), "a bool is the byte 0 or 1, not 2");
+        assert_eq!(bytes.as_bool()?.slice(0..3)?.into_vec::<bool>()?, [true, false, true]);
+        assert_eq!(bytes.as_bool()?.as_bytes(), [1, 0, 1, 0]);
         let mask = bytes.slice(1..4)?.as_bool()?;
         assert_eq!(address(&mask), address(&bytes).wrapping_add(1));
         assert!(mask.as_slice::<u8>().is_err());
@@ -128,6 +129,7 @@ fn bytes_of_zero_and_one_are_seen_as_bool_where_they_lie() -> Result<()> {
     for mask in [check(bytes.to_vec().into())?, check(HostData::from_slice(&bytes)?)?, HostData::lend(&bytes, check)?] {
         assert_eq!(mask.into_vec::<bool>()?, [true, false]);
     }
+    assert_eq!(HostData::from(vec![0u8, 1, 2, 3]).slice(1..4)?.as_bool()?.slice(1..3)?.as_flags(), [2, 3]);
     assert_eq!(HostData::from(vec![1u16]).as_bool().unwrap_err().kind(), ErrorKind::DType);
     Ok(())
 }

@@ -32,10 +32,18 @@ pub(crate) fn dense(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
     copy(cpu, view)
 }
 
+/// Makes the check that [`HostData::as_bool`] has put off, so that a want of memory for its copy is an error here, and
+/// no panic in `as_bytes`. Labelling and morphology read the flags as they are.
+#[inline]
+pub(crate) fn check_flags(view: &Input<'_>) -> Result<()> {
+    if view.dtype == DType::Bool { view.buffer.with_bytes(|_| ()) } else { Ok(()) }
+}
+
 /// A new buffer with the elements of `view` in row-major order.
 pub(crate) fn copy(cpu: &Cpu, view: Input<'_>) -> Attempt<HostData> {
     let len = view.layout.len();
     if view.dtype == DType::Bool {
+        check_flags(&view)?;
         // Not every byte is a `bool`, so masks cannot be gathered in place.
         return Ok(produce(cpu, len, 1, 1, &|start, output: &mut [bool]| {
             for_each_block(cpu, &[view], start..start + output.len(), &mut |positions, [bytes, ..]| {

@@ -11,7 +11,7 @@ use ocelli_core::DType;
 pub(super) struct Block<'a> {
     /// The elements from the block's first to the end of the whole input, so that vector loads may overshoot.
     pub bytes: &'a [u8],
-    /// Only its size matters, and whether it is Bool.
+    /// Only its size matters, and whether it is Bool, where every byte but 0 is true.
     pub dtype: DType,
     pub images: usize,
     pub depth: usize,
@@ -59,6 +59,7 @@ impl Block<'_> {
     #[inline]
     pub fn value(&self, index: usize) -> u64 {
         match self.dtype.size() {
+            1 if self.dtype == DType::Bool => (self.bytes[index] != 0).into(),
             1 => self.bytes[index].into(),
             2 => u16::from_ne_bytes(self.bytes.as_chunks().0[index]).into(),
             4 => u32::from_ne_bytes(self.bytes.as_chunks().0[index]).into(),

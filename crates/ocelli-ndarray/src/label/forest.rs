@@ -19,6 +19,12 @@ pub(super) fn singletons(nodes: usize) -> Result<Scratch<u32>> {
     Ok(parents)
 }
 
+/// The entries of `table` from `node` on: all that one word's runs can have, so that these need no bounds checks.
+#[inline(always)]
+pub(super) fn near<T>(table: &[T], node: usize) -> &[T; SPARE] {
+    table[node..node + SPARE].as_array().expect("the length is that of the array")
+}
+
 /// A node's grandparent, which is mostly its root.
 #[inline(always)]
 pub(super) fn ancestor(parents: &[u32], node: u32) -> u32 {
@@ -60,11 +66,12 @@ pub(super) fn splice(parents: &mut [u32], mut a: u32, mut b: u32) {
 
 /// Replaces the parent of each of `nodes` by the number of its set, from 1 up, and returns how many sets there are.
 pub(super) fn number(parents: &mut [u32], nodes: Range<usize>) -> usize {
-    let (parents, mut count) = (&mut parents[..nodes.end], 0);
+    let (parents, mut next) = (&mut parents[..nodes.end], 1);
     for node in nodes {
         let parent = parents[node] as usize;
-        count += u32::from(parent == node);
-        parents[node] = std::hint::select_unpredictable(parent == node, count, parents[parent]);
+        let is_root = parent >= node;
+        parents[node] = std::hint::select_unpredictable(is_root, next, parents[parent]);
+        next += u32::from(is_root);
     }
-    count as usize
+    next as usize - 1
 }

@@ -18,6 +18,7 @@
 //!
 //! **Cost.** Linear in the words, and about one union for each run.
 
+use std::cell::Cell;
 use std::mem::take;
 use std::ops::Range;
 
@@ -27,9 +28,9 @@ use ocelli_core::Result;
 
 use super::block::Block;
 use super::contacts::{Contacts, EARLIER_LEFT, Finder, Pair, STRAIGHT, Shift, Side, THIS_LEFT, marked_words};
-use super::forest::{ancestor, singletons, splice, unite};
+use super::forest::{ancestor, near, singletons, splice, unite};
 use super::runs::{CHUNK, Chunk, Numbering, Runs};
-use crate::bits::{WORD, equal_bits, set_bits};
+use crate::bits::{WORD, equal_bits, lowest_bits, set_bits};
 use crate::pool::Scratch;
 
 /// The words of a band, whose tables stay in the L2 cache from one side to the next. Without bands, a volume of 400³
@@ -77,7 +78,7 @@ pub(super) fn join<S: Simd>(simd: S, runs: &Runs, block: Block<'_>, max_steps: u
 fn join_side<S: Simd>(simd: S, finder: &Finder<'_>, words: Range<usize>, parents: &mut [u32]) {
     let (mut contacts, mut pairs) = (Contacts::new(), [[0; 2]; _]);
     for first in words.clone().step_by(CHUNK) {
-        let wanted = u64::MAX >> (first + CHUNK).saturating_sub(words.end);
+        let wanted = lowest_bits(words.end - first);
         finder.find(simd, first, wanted, &mut contacts);
         let numbers = Numbers {
             runs_before: finder.chunks(&finder.runs.runs_before, first),
@@ -170,8 +171,11 @@ fn unite_sifted(parents: &mut [u32], words: u64, marks: &Chunk, numbers: &Number
 fn attach(parents: &mut [u32], marks: u64, numbering @ Pair { this, earlier }: Pair<Numbering>) {
     let mut firsts = first_of_each_run(this.starts, marks);
     let others = marks & !firsts;
+    let nodes = Cell::from_mut(parents).as_slice_of_cells();
+    let (these, above) = (near(nodes, this.runs_before as usize), near(nodes, earlier.runs_before as usize));
     while firsts != 0 {
-        parents[this.run_at(firsts) as usize] = ancestor(parents, earlier.run_at(firsts));
+        let parent = above[earlier.starts_up_to(firsts, 0)].get();
+        these[this.starts_up_to(firsts, 0)].set(nodes[parent as usize].get());
         firsts &= firsts - 1;
     }
     unite_each(parents, others, STRAIGHT, numbering);

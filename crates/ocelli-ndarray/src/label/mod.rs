@@ -12,6 +12,7 @@
 //! word go to [`narrow`]. Time is linear in the elements but for the union-find's logarithm, and working memory is 20
 //! bytes per 64 elements (36 by value) and 4 per run.
 
+mod binary;
 mod block;
 mod contacts;
 mod forest;
@@ -27,7 +28,7 @@ mod tests;
 use std::ops::Range;
 
 use ocelli_core::backend::{Attempt, LabelSpec, Labels};
-use ocelli_core::{HostData, Result};
+use ocelli_core::{DType, HostData, Result};
 
 use self::block::Block;
 use self::runs::Runs;
@@ -52,7 +53,9 @@ pub(crate) fn label(cpu: &Cpu, image: Input<'_>, spec: &LabelSpec) -> Attempt<La
     let labeller = Labeller { cpu, max_steps: spec.connectivity.max_steps(), height, measures: spec.stats.is_some() };
     // Planes of one row are labelled as the rows of one plane.
     let (depth, height) = if height == 1 { (1, depth) } else { (depth, height) };
-    let batch = Block { bytes: data.as_bytes(), dtype: image.dtype, images, depth, height, width };
+    let bytes = data.as_flags();
+    let is_mask = image.dtype == DType::Bool || image.dtype.size() == 1 && binary::has_one_value(cpu, bytes)?;
+    let batch = Block { bytes, dtype: if is_mask { DType::Bool } else { image.dtype }, images, depth, height, width };
 
     let mut labels = pool::take::<i32>(images * batch.image_len())?;
     let found = labeller.batch(batch, bytemuck::cast_slice_mut(&mut labels))?;

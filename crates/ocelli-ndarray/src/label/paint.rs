@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{i32x8, mask32x16, prelude::*, u8x32, u32x4, u32x8, u32x16};
 use fearless_simd_macros::simd;
 
-use super::forest::SPARE;
+use super::forest::{SPARE, near};
 use super::runs::{Numbering, Runs};
 use crate::bits::{WORD, set_bits};
 use crate::prefetch::prefetch_run;
@@ -154,8 +154,7 @@ impl<'a> Word<'a> {
     fn new(labels: &'a [u32], filled: u64, starts: u64, runs_before: u32) -> Self {
         let continuing = filled & !starts;
         let first = runs_before as usize + (!continuing & 1) as usize;
-        let labels = labels[first..first + SPARE].as_array().expect("the length is that of the array");
-        Self { labels, filled, lasts: filled & !(continuing >> 1) }
+        Self { labels: near(labels, first), filled, lasts: filled & !(continuing >> 1) }
     }
 
     /// Writes the groups that hold the first `len` elements.

@@ -23,7 +23,7 @@ use fearless_simd_macros::simd;
 use ocelli_core::{DType, Result};
 
 use super::block::Block;
-use crate::bits::{WORD, equal_bits, equal_bits_at_end};
+use crate::bits::{WORD, equal_bits, equal_bits_at_end, lowest_bits};
 use crate::pool::Scratch;
 use crate::prefetch::{AHEAD, prefetch_beyond, prefetch_run};
 
@@ -78,8 +78,14 @@ impl Numbering {
     /// The same for the element some `columns` to the left of that bit.
     #[inline(always)]
     pub fn run_left_of(self, bits: u64, columns: usize) -> u32 {
+        self.runs_before + self.starts_up_to(bits, columns) as u32
+    }
+
+    /// How many runs begin in this word, up to that element.
+    #[inline(always)]
+    pub fn starts_up_to(self, bits: u64, columns: usize) -> usize {
         let up_to_lowest = bits ^ bits.wrapping_sub(1);
-        self.runs_before + (self.starts & up_to_lowest >> columns).count_ones()
+        (self.starts & up_to_lowest >> columns).count_ones() as usize
     }
 }
 
@@ -192,7 +198,7 @@ impl Runs {
     /// The bits of a row's last word that belong to the row.
     #[inline(always)]
     fn inside_last_word(&self) -> u64 {
-        u64::MAX >> (self.row_words * WORD - self.width)
+        lowest_bits(self.width - (self.row_words - 1) * WORD)
     }
 
     #[simd]
@@ -204,10 +210,10 @@ impl Runs {
                 let (whole, rest) = mask[index..].as_chunks::<WORD>();
                 for (word, bytes) in filled.iter_mut().zip(whole) {
                     prefetch_beyond(bytes);
-                    *word = true_bits(simd, bytes);
+                    *word = !equal_bits(simd, bytes, &[0; WORD]);
                 }
                 if let Some(last) = filled.get_mut(whole.len()) {
-                    *last = equal_bits_at_end(rest, &[1; WORD]);
+                    *last = !equal_bits_at_end(rest, &[0; WORD]);
                 }
                 0
             },
@@ -280,16 +286,6 @@ impl Runs {
         }
         self.count = count as usize;
     }
-}
-
-/// 64 elements of a mask as bits.
-#[inline(always)]
-fn true_bits<S: Simd>(simd: S, bytes: &[u8; WORD]) -> u64 {
-    let (lanes, mut bits) = (S::u8s::LEN, 0);
-    for vector in 0..WORD / lanes {
-        bits |= S::u8s::from_slice(simd, &bytes[vector * lanes..][..lanes]).simd_eq(1).to_bitmask() << (vector * lanes);
-    }
-    bits
 }
 
 /// The chunk of a table at word `first`.

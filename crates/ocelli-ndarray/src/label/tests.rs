@@ -5,7 +5,7 @@ use ocelli_core::{
 };
 
 use super::samples::{WIDTHS, sample};
-use crate::testing::on_every_cpu;
+use crate::testing::{as_any_bytes, on_every_cpu};
 
 struct Case {
     data: HostData,
@@ -22,7 +22,10 @@ impl Case {
         let bytes: Vec<u8> = sample(rng, dims, values).into_iter().flat_map(widen).collect();
         let options = StatsOptions::default().bounds(rng.u8(..4) > 0).centroid(rng.u8(..4) > 0);
         Self {
-            data: HostData::from_bytes(dtype, &bytes).unwrap(),
+            data: match dtype {
+                DType::Bool => as_any_bytes(rng, &bytes),
+                _ => HostData::from_bytes(dtype, &bytes).unwrap(),
+            },
             shape: if connectivity.spatial_rank() == 3 { dims.into() } else { vec![dims[0], dims[2], dims[3]] },
             connectivity,
             options: if rng.u8(..4) == 0 { options.capacity(rng.usize(1..20)) } else { options },
@@ -109,6 +112,22 @@ fn inputs_larger_than_a_chunk_a_band_or_a_block_are_labelled_as_by_the_reference
         Case::new(&mut rng, [1, 60, 19, 9], DType::U16, Eighteen),
         Case::new(&mut rng, [300, 1, 4, 60], DType::Bool, Four),
     ]);
+}
+
+#[test]
+fn bytes_are_labelled_by_value_wherever_their_second_value_lies() {
+    let (mut rng, mut cases) = (Rng::with_seed(6), Vec::new());
+    for (usual, other) in [(255, 255), (255, 1), (1, 2), (128, 127)] {
+        for (connectivity, shape) in [(Eight, vec![72, 130]), (Six, vec![12, 6, 130])] {
+            let mask: Vec<u8> = sample(&mut rng, [1, 12, 6, 130], 1).into_iter().map(|set| set * usual).collect();
+            for at in [0, 4095, 4096, 36 * 130 - 2, mask.len() - 2] {
+                let mut bytes = mask.clone();
+                bytes[at..at + 2].copy_from_slice(&[usual, other]);
+                cases.push(Case { data: bytes.into(), shape: shape.clone(), connectivity, options: <_>::default() });
+            }
+        }
+    }
+    assert_as_the_reference(&cases);
 }
 
 #[test]

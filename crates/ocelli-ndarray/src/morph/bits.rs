@@ -13,7 +13,7 @@ use super::slot::Slot;
 use super::stream::{Kernels, Stream};
 use super::sweep::{Sweep, cover};
 use super::vector::{load, load_up_to, permutes, store, window};
-use crate::bits::WORD;
+use crate::bits::{WORD, lowest_bits};
 use crate::pool;
 use crate::prefetch::prefetch_run;
 use crate::simd::dispatch;
@@ -30,7 +30,7 @@ pub(super) fn apply<C: Cell>(streams: &[Stream], spec: &MorphSpec, input: &HostD
     let spread = |bit: bool| u64::from(bit).wrapping_neg();
     let flip = spread(spec.extremum == Extremum::Max);
     let input =
-        if input.dtype() == DType::Bool { Mask::Bytes(input.as_bytes()) } else { Mask::Words(input.as_slice()?) };
+        if input.dtype() == DType::Bool { Mask::Bytes(input.as_flags()) } else { Mask::Words(input.as_slice()?) };
     let outside = spread(spec.border_value.cast()) ^ flip;
     for (piece, stream) in streams.iter().enumerate() {
         stream.run(&Bits { stream, input, flip, outside, output: PhantomData }, piece > 0, &mut output)?;
@@ -92,13 +92,12 @@ fn unpack<S: Simd>(simd: S, word: u64) -> [bool; WORD] {
 /// The first 64 of `bytes` as bits, with zeros if they end early.
 #[inline(always)]
 fn pack<S: Simd>(simd: S, bytes: &[u8]) -> u64 {
-    let mut word = 0;
+    let mut zeros = 0;
     for index in 0..WORD / S::u8s::LEN {
         let at = index * S::u8s::LEN;
-        let vector: S::i8s = load_up_to::<S, S::u8s>(simd, &bytes[at.min(bytes.len())..]).bitcast();
-        word |= vector.simd_gt(0).to_bitmask() << at;
+        zeros |= load_up_to::<S, S::u8s>(simd, &bytes[at.min(bytes.len())..]).simd_eq(0).to_bitmask() << at;
     }
-    word
+    !zeros
 }
 
 #[derive(Clone, Copy)]
@@ -149,7 +148,7 @@ impl<C: Cell> Kernels for Bits<'_, C> {
 fn load_rows(stream: &Stream, input: Mask<'_>, first: usize, flip: u64, outside: u64, slots: &mut [u64]) {
     let slot = &stream.slot;
     let words = slot.len.div_ceil(WORD);
-    let inside = u64::MAX >> (words * WORD - slot.len);
+    let inside = lowest_bits(slot.len - (words - 1) * WORD);
     dispatch!(stream.level, simd => for (row, padded) in (first..).zip(slots.chunks_mut(slot.pitch)) {
         let (last, whole) = padded[slot.margin..][..words].split_last_mut().expect("no row is empty");
         let tail = match input {

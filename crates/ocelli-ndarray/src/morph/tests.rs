@@ -7,7 +7,7 @@ use ocelli_core::{
     StructuringElement, Tensor,
 };
 
-use crate::testing::on_every_cpu;
+use crate::testing::{as_any_bytes, on_every_cpu};
 
 const BORDERS: [Border; 5] = [Border::Constant, Border::Replicate, Border::Reflect, Border::Reflect101, Border::Wrap];
 
@@ -28,6 +28,7 @@ impl Case {
         let operation = rng.usize(..4);
         let set = cells.iter().filter(|&&cell| cell).count();
         let image = image(rng, dtype, shape.iter().product(), set, operation.is_multiple_of(2));
+        let image = if dtype == DType::Bool { as_any_bytes(rng, image.as_bytes()) } else { image };
         let border = BORDERS[rng.usize(..BORDERS.len())];
         let mut options = MorphOptions::default().border(border).anchor(size.map(|side| rng.usize(..side)));
         if border == Border::Constant && rng.bool() {

@@ -52,7 +52,7 @@ impl Export {
             dense if dense.downcast::<ocelli::Cuda>().is_ok() => Place::Cuda(dense.downcast()?),
             dense if is_on_host(&dense) => {
                 let data = dense.to_data()?;
-                let address = data.as_bytes().as_ptr().expose_provenance();
+                let address = data.with_bytes(<[u8]>::as_ptr)?.expose_provenance();
                 Place::Host(data, address)
             }
             _ => return Err(invalid("a tensor on this device cannot be shared; read it with `numpy.asarray`")),

@@ -41,9 +41,8 @@ impl Imported {
         if is_on_host(bytes)
             && let (data, layout) = bytes.to_strided()?
             && data.len() / MAX_SPAN_TO_CHECK <= layout.len()
-            && let Ok(flags) = data.as_bool()
         {
-            return Any::from_strided(flags, layout, &bytes.device());
+            return Any::from_strided(data.as_bool()?, layout, &bytes.device());
         }
         bytes.cast_to(DType::Bool)
     }
