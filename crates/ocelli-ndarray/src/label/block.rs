@@ -6,7 +6,7 @@ use ocelli_core::DType;
 
 /// Whole images, or a slab of one, in row-major order.
 ///
-/// An image is a stack of *layers*: the planes of a volume, or else rows. A *slab* is some consecutive layers.
+/// An image is a stack of *layers*: the planes of a volume, or else rows or pairs of rows. A *slab* is some consecutive layers.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
     /// The elements from the block's first to the end of the whole input, so that vector loads may overshoot.
@@ -17,6 +17,8 @@ pub(super) struct Block<'a> {
     pub depth: usize,
     pub height: usize,
     pub width: usize,
+    /// Whether it is labelled by [`pairs`](super::pairs) of rows.
+    pub is_paired: bool,
 }
 
 impl Block<'_> {
@@ -32,12 +34,12 @@ impl Block<'_> {
 
     /// The rows of one layer.
     pub fn layer_rows(self) -> usize {
-        if self.depth > 1 { self.height } else { 1 }
+        if self.depth > 1 { self.height } else { 1 + usize::from(self.is_paired) }
     }
 
     /// The layers of one image.
     pub fn layers(self) -> usize {
-        self.image_rows() / self.layer_rows()
+        self.image_rows().div_ceil(self.layer_rows())
     }
 
     /// `count` of its images, from `first` on.
@@ -47,8 +49,9 @@ impl Block<'_> {
 
     /// Some layers of its first image.
     pub fn slab(self, layers: Range<usize>) -> Self {
-        let (depth, height) = if self.depth > 1 { (layers.len(), self.height) } else { (1, layers.len()) };
-        Self { images: 1, depth, height, ..self.skip(layers.start * self.layer_rows() * self.width) }
+        let rows = layers.start * self.layer_rows()..self.image_rows().min(layers.end * self.layer_rows());
+        let (depth, height) = if self.depth > 1 { (layers.len(), self.height) } else { (1, rows.len()) };
+        Self { images: 1, depth, height, ..self.skip(rows.start * self.width) }
     }
 
     fn skip(self, elements: usize) -> Self {

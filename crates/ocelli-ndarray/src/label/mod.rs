@@ -19,9 +19,11 @@ mod forest;
 mod join;
 mod narrow;
 mod paint;
+mod pairs;
 mod runs;
 #[cfg(test)]
 pub(crate) mod samples;
+mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -31,7 +33,9 @@ use ocelli_core::backend::{Attempt, LabelSpec, Labels};
 use ocelli_core::{DType, HostData, Result};
 
 use self::block::Block;
+use self::pairs::Pairs;
 use self::runs::Runs;
+use self::tally::tally;
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::jobs;
@@ -55,7 +59,8 @@ pub(crate) fn label(cpu: &Cpu, image: Input<'_>, spec: &LabelSpec) -> Attempt<La
     let (depth, height) = if height == 1 { (1, depth) } else { (depth, height) };
     let bytes = data.as_flags();
     let is_mask = image.dtype == DType::Bool || image.dtype.size() == 1 && binary::has_one_value(cpu, bytes)?;
-    let batch = Block { bytes, dtype: if is_mask { DType::Bool } else { image.dtype }, images, depth, height, width };
+    let batch = Block { bytes, dtype: if is_mask { DType::Bool } else { image.dtype }, images, depth, height, width, is_paired: false };
+    let batch = Block { is_paired: pairs::suit(batch, labeller.max_steps), ..batch };
 
     let mut labels = pool::take::<i32>(images * batch.image_len())?;
     let found = labeller.batch(batch, bytemuck::cast_slice_mut(&mut labels))?;
@@ -103,11 +108,30 @@ struct Labeller<'a> {
     measures: bool,
 }
 
+/// The runs of a block, with the label of each.
+struct Labelled {
+    tables: Tables,
+    labels: Scratch<u32>,
+}
+
+enum Tables {
+    Rows(Runs),
+    Pairs(Pairs),
+}
+
+impl Labelled {
+    /// The numbers of the runs from `row` on.
+    fn from(&self, row: usize) -> Range<usize> {
+        match &self.tables {
+            Tables::Rows(runs) => runs.before_row(row) + 1..runs.count + 1,
+            Tables::Pairs(pairs) => pairs.before_row(row) + 1..pairs.count + 1,
+        }
+    }
+}
+
 /// A slab of an image, labelled as if it were the whole.
 struct Slab {
-    runs: Runs,
-    /// The label of each run.
-    labels: Scratch<u32>,
+    runs: Labelled,
     found: Found,
     /// The rows that are this slab's own. The layer before them is the last of the slab before.
     rows: Range<usize>,
@@ -128,7 +152,7 @@ impl Labeller<'_> {
             }
             return Ok(vec![found]);
         }
-        let (per_thread, per_block) = (batch.images.div_ceil(threads), BLOCK_ELEMENTS.div_ceil(size));
+        let (per_thread, per_block) = (batch.images.div_ceil(threads), if batch.is_paired { 1 } else { BLOCK_ELEMENTS.div_ceil(size) });
         jobs::run(output.chunks_mut(per_thread * size).enumerate(), |(thread, output)| {
             let mut found = Found::default();
             for (index, output) in output.chunks_mut(per_block * size).enumerate() {
@@ -151,17 +175,7 @@ impl Labeller<'_> {
                 Ok(())
             });
         }
-        let (runs, mut labels) = self.connect(block)?;
-        let (all_rows, mut first_run) = (block.images * block.image_rows(), 1);
-        for image in 0..block.images {
-            let rows = image * block.image_rows()..(image + 1) * block.image_rows();
-            let last_run = if rows.end < all_rows { runs.before_row(rows.end) } else { runs.count };
-            let count = forest::number(&mut labels, first_run..last_run + 1);
-            self.tally(&runs, &labels, rows, 0, found.push(count, self.measures)?);
-            first_run = last_run + 1;
-        }
-        self.paint(&runs, &labels, 0..all_rows, output);
-        Ok(())
+        self.paint(&self.label_runs(block, 0, 0, found)?, 0..block.images * block.image_rows(), output)
     }
 
     /// Labels one image on `count` threads: each slab alone, then the seams between them, and then paints each slab.
@@ -184,9 +198,9 @@ impl Labeller<'_> {
         let outputs = output.chunks_mut(thickness * image.layer_rows() * image.width);
         jobs::run(slabs.iter_mut().zip(outputs), |(slab, output)| {
             let merged = &merged[slab.components_before..];
-            slab.labels[1..=slab.runs.count].iter_mut().for_each(|label| *label = merged[*label as usize]);
-            self.paint(&slab.runs, &slab.labels, slab.rows.clone(), output);
-            Ok(())
+            let all = slab.runs.from(0);
+            slab.runs.labels[all].iter_mut().for_each(|label| *label = merged[*label as usize]);
+            self.paint(&slab.runs, slab.rows.clone(), output)
         })?;
         Ok(())
     }
@@ -194,28 +208,44 @@ impl Labeller<'_> {
     /// Labels the `own` layers of `image` together with the layer before them, and measures only its own.
     fn slab(&self, image: Block<'_>, own: Range<usize>) -> Result<Slab> {
         let (first, layer_rows) = (own.start.saturating_sub(1), image.layer_rows());
-        let (runs, mut labels) = self.connect(image.slab(first..own.end))?;
-        let (rows, mut found) = ((own.start - first) * layer_rows..(own.end - first) * layer_rows, Found::default());
-        let regions = found.push(forest::number(&mut labels, 1..runs.count + 1), self.measures)?;
-        self.tally(&runs, &labels, rows.clone(), own.start * layer_rows, regions);
-        Ok(Slab { runs, labels, found, rows, components_before: 0 })
+        let (block, skipped, mut found) = (image.slab(first..own.end), (own.start - first) * layer_rows, Found::default());
+        let runs = self.label_runs(block, skipped, own.start * layer_rows, &mut found)?;
+        Ok(Slab { runs, found, rows: skipped..block.image_rows(), components_before: 0 })
     }
 
-    /// The runs of `block`, and their union-find.
-    fn connect(&self, block: Block<'_>) -> Result<(Runs, Scratch<u32>)> {
-        let runs = dispatch!(self.cpu.level(), simd => Runs::find(simd, block))?;
-        let parents = dispatch!(self.cpu.level(), simd => join::join(simd, &runs, block, self.max_steps))?;
-        Ok((runs, parents))
-    }
-
-    fn tally(&self, runs: &Runs, labels: &[u32], rows: Range<usize>, origin: usize, regions: &mut [Region]) {
-        if self.measures {
-            dispatch!(self.cpu.level(), simd => paint::tally(simd, runs, labels, rows, origin, self.height, regions));
+    /// Labels the runs of `block`. Each image is measured but for its `skipped` first rows, and the next has the
+    /// coordinate `origin`.
+    fn label_runs(&self, block: Block<'_>, skipped: usize, origin: usize, found: &mut Found) -> Result<Labelled> {
+        let (level, image_rows, plane) = (self.cpu.level(), block.image_rows(), [self.height, block.width]);
+        if block.is_paired {
+            let pairs = dispatch!(level, simd => Pairs::find(simd, block))?;
+            let (labels, count) = dispatch!(level, simd => pairs::label(simd, &pairs))?;
+            let (rows, regions) = ((skipped..image_rows).map(|row| pairs.row(row)), found.push(count, self.measures)?);
+            if self.measures {
+                dispatch!(level, _ => tally(rows, &labels, origin, plane, regions));
+            }
+            return Ok(Labelled { tables: Tables::Pairs(pairs), labels });
         }
+        let runs = dispatch!(level, simd => Runs::find(simd, block))?;
+        let mut labels = dispatch!(level, simd => join::join(simd, &runs, block, self.max_steps))?;
+        let mut first_run = 1;
+        for image in 1..=block.images {
+            let last_run = if image < block.images { runs.before_row(image * image_rows) } else { runs.count };
+            let regions = found.push(forest::number(&mut labels, first_run..last_run + 1), self.measures)?;
+            if self.measures {
+                let rows = runs.words((image - 1) * image_rows + skipped..image * image_rows).map(|words| runs.row_at(words.start));
+                dispatch!(level, _ => tally(rows, &labels, origin, plane, regions));
+            }
+            first_run = last_run + 1;
+        }
+        Ok(Labelled { tables: Tables::Rows(runs), labels })
     }
 
-    fn paint(&self, runs: &Runs, labels: &[u32], rows: Range<usize>, output: &mut [u32]) {
-        dispatch!(self.cpu.level(), simd => paint::paint(simd, runs, labels, rows, output));
+    fn paint(&self, Labelled { tables, labels }: &Labelled, rows: Range<usize>, output: &mut [u32]) -> Result<()> {
+        dispatch!(self.cpu.level(), simd => match tables {
+            Tables::Rows(runs) => Ok(paint::paint(simd, runs, labels, rows, output)),
+            Tables::Pairs(pairs) => paint::paint_pairs(simd, pairs, labels, rows, output),
+        })
     }
 }
 
@@ -226,8 +256,8 @@ impl Labeller<'_> {
 fn close_seams(slabs: &[Slab], parts: usize, layer_rows: usize) -> Result<Scratch<u32>> {
     let mut parents = forest::singletons(parts)?;
     for [before, after] in slabs.array_windows() {
-        let shared = before.runs.before_row(before.rows.end - layer_rows) + 1..=before.runs.count;
-        for (a, b) in before.labels[shared].iter().zip(&after.labels[1..]) {
+        let shared = before.runs.from(before.rows.end - layer_rows);
+        for (a, b) in before.runs.labels[shared].iter().zip(&after.runs.labels[1..]) {
             forest::unite(&mut parents, before.components_before as u32 + a, after.components_before as u32 + b);
         }
     }

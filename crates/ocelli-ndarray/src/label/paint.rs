@@ -1,18 +1,20 @@
-//! Turns labelled runs into the label image and into statistics.
+//! Turns labelled runs into the label image.
 //!
 //! Eight neighbouring elements lie in at most eight runs with consecutive numbers. So one load fetches their labels,
 //! and one shuffle, chosen by their bits, puts each in its place. The cost does not depend on the runs' lengths.
 
 use std::ops::Range;
 
-use fearless_simd::{i32x8, mask32x16, prelude::*, u8x32, u32x4, u32x8, u32x16};
+use fearless_simd::{mask32x16, prelude::*, u8x32, u32x4, u32x8, u32x16};
 use fearless_simd_macros::simd;
+use ocelli_core::Result;
 
 use super::forest::{SPARE, near};
-use super::runs::{Numbering, Runs};
+use super::pairs::Pairs;
+use super::runs::{Row, Runs};
 use crate::bits::{WORD, set_bits};
+use crate::pool::Scratch;
 use crate::prefetch::prefetch_run;
-use crate::region::Region;
 
 /// The elements of one shuffle.
 const GROUP: usize = 8;
@@ -67,25 +69,24 @@ fn paint_rows<S: Simd, const MASK: bool>(
     rows: Range<usize>,
     mut output: &mut [u32],
 ) {
-    let (filled, starts, runs_before, tail) =
-        (&runs.filled[..], &runs.starts[..], &runs.runs_before[..], runs.width % WORD);
+    let tail = runs.width % WORD;
     for Range { mut start, end } in runs.stretches(rows) {
         let end = end - usize::from(tail > 0);
         while start < end {
             let len = PIECE.min(end - start);
             let piece = output.split_off_mut(..len * WORD).expect("the output holds every row");
-            paint_piece::<S, MASK>(simd, labels, &filled[start..], &starts[start..], &runs_before[start..], piece);
+            paint_piece::<S, MASK, 1>(simd, labels, [runs.row_at(start)], [piece], PIECE * WORD * 5 / 4);
             start += len;
         }
         if tail > 0 {
-            let word = Word::new(labels, filled[end], starts[end], runs_before[end]);
+            let word = Word::new(labels, [runs.filled[end]], runs.starts[end], runs.runs_before[end]);
             prefetch_run(output, PIECE * WORD, WORD);
             // The last groups spill into the next row, which is painted later.
             if let Some(output) = output.first_chunk_mut() {
-                word.paint::<S, MASK>(simd, tail, output);
+                word.paint::<S, MASK>(simd, tail, [output]);
             } else {
                 let mut last = [0; WORD];
-                word.paint::<S, MASK>(simd, tail, &mut last);
+                word.paint::<S, MASK>(simd, tail, [&mut last]);
                 output[..tail].copy_from_slice(&last[..tail]);
             }
             output = &mut output[tail..];
@@ -93,37 +94,70 @@ fn paint_rows<S: Simd, const MASK: bool>(
     }
 }
 
-/// Paints first the words of one value and then the others, because no branch could foresee which a word is.
-#[inline(always)]
-fn paint_piece<S: Simd, const MASK: bool>(
-    simd: S,
-    labels: &[u32],
-    filled: &[u64],
-    starts: &[u64],
-    runs_before: &[u32],
-    output: &mut [u32],
-) {
-    let words = output.as_chunks_mut::<WORD>().0;
-    let inside = (1 << words.len()) - 1;
-    let mixed = mixed_words::<S, MASK>(simd, &filled[..PIECE], &starts[..PIECE]) & inside;
-    // With few plain words, it is faster to write all in order.
-    let mixed = if mixed.count_ones() as usize * 4 >= words.len() * 3 { inside } else { mixed };
-    let (filled, starts, runs_before) = (&filled[..words.len()], &starts[..words.len()], &runs_before[..words.len()]);
-    // Each word asks for one of the next piece, in the order in which those lie.
-    let mut ahead = PIECE * WORD * 5 / 4;
-    for at in set_bits(!mixed & inside) {
-        prefetch_run(words.as_flattened(), ahead, WORD);
-        ahead += WORD;
-        let label =
-            S::u32s::splat(simd, labels[runs_before[at] as usize + (starts[at] & 1) as usize] & filled[at] as u32);
-        for values in words[at].chunks_exact_mut(S::u32s::LEN) {
-            label.store_slice(values);
+/// As [`paint`], for `rows` that begin with the top of a pair.
+#[simd]
+pub(super) fn paint_pairs<S: Simd>(simd: S, pairs: &Pairs, labels: &[u32], rows: Range<usize>, output: &mut [u32]) -> Result<()> {
+    let (width, whole) = (pairs.width, pairs.width / WORD);
+    let mut beyond_last = Scratch::new(rows.len() % 2 * width)?;
+    for (row, output) in rows.step_by(2).zip(output.chunks_mut(2 * width)) {
+        let (top, bottom) = output.split_at_mut(width);
+        let bottom = if bottom.is_empty() { &mut beyond_last } else { bottom };
+        let (upper, lower) = (pairs.row(row), pairs.row(row + 1));
+        for start in (0..whole).step_by(PIECE / 2) {
+            let piece = start * WORD..whole.min(start + PIECE / 2) * WORD;
+            let ahead = if piece.end < whole * WORD { piece.len() } else { 2 * width - piece.start };
+            let outputs = [&mut top[piece.clone()], &mut bottom[piece]];
+            paint_piece::<S, true, 2>(simd, labels, [upper.skip(start), lower.skip(start)], outputs, ahead);
+        }
+        if let tail @ 1.. = width % WORD {
+            let filled = [upper.filled[whole], lower.filled[whole]];
+            let mut last = [[0; WORD]; 2];
+            prefetch_run(top, 2 * width + whole * WORD, WORD);
+            prefetch_run(bottom, 2 * width + whole * WORD, WORD);
+            Word::new(labels, filled, upper.starts[whole], upper.runs_before[whole]).paint::<S, true>(simd, tail, last.each_mut());
+            top[whole * WORD..].copy_from_slice(&last[0][..tail]);
+            bottom[whole * WORD..].copy_from_slice(&last[1][..tail]);
         }
     }
-    for at in set_bits(mixed) {
-        prefetch_run(words.as_flattened(), ahead, WORD);
+    Ok(())
+}
+
+/// Paints whole words of one row, or of a pair: first those of one value and then the others, because no branch could
+/// foresee which a word is. Meanwhile it asks for as much of the output, from `ahead` elements on.
+#[inline(always)]
+fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
+    simd: S,
+    labels: &[u32],
+    rows: [Row<'_>; ROWS],
+    outputs: [&mut [u32]; ROWS],
+    mut ahead: usize,
+) {
+    let len = outputs[0].len() / WORD;
+    let mut outputs = outputs.map(#[inline(always)] |output| &mut output.as_chunks_mut::<WORD>().0[..len]);
+    let (inside, mut mixed) = ((1 << len) - 1, 0);
+    for Row { filled, starts, .. } in rows {
+        mixed |= mixed_words::<S, MASK>(simd, &filled[..PIECE / ROWS], &starts[..PIECE / ROWS]) & inside;
+    }
+    // With few plain words, it is faster to write all in order.
+    let mixed = if mixed.count_ones() as usize * 4 >= len * 3 { inside } else { mixed };
+    let (starts, runs_before) = (&rows[0].starts[..len], &rows[0].runs_before[..len]);
+    let filled = rows.map(#[inline(always)] |row| &row.filled[..len]);
+    for at in set_bits(!mixed & inside) {
+        let label = labels[runs_before[at] as usize + (starts[at] & 1) as usize];
+        for (words, filled) in outputs.iter_mut().zip(filled) {
+            prefetch_run(words.as_flattened(), ahead, WORD);
+            let label = S::u32s::splat(simd, label & filled[at] as u32);
+            for values in words[at].chunks_exact_mut(S::u32s::LEN) {
+                label.store_slice(values);
+            }
+        }
         ahead += WORD;
-        Word::new(labels, filled[at], starts[at], runs_before[at]).paint::<S, MASK>(simd, WORD, &mut words[at]);
+    }
+    for at in set_bits(mixed) {
+        outputs.iter().for_each(|words| prefetch_run(words.as_flattened(), ahead, WORD));
+        ahead += WORD;
+        let word = Word::new(labels, filled.map(#[inline(always)] |filled| filled[at]), starts[at], runs_before[at]);
+        word.paint::<S, MASK>(simd, WORD, outputs.each_mut().map(#[inline(always)] |words| &mut words[at]));
     }
 }
 
@@ -131,7 +165,7 @@ fn paint_piece<S: Simd, const MASK: bool>(
 #[inline(always)]
 fn mixed_words<S: Simd, const MASK: bool>(simd: S, filled: &[u64], starts: &[u64]) -> u64 {
     let (lanes, mut bits) = (S::u64s::LEN, 0);
-    for vector in 0..PIECE / lanes {
+    for vector in 0..filled.len() / lanes {
         let at = vector * lanes..(vector + 1) * lanes;
         let partly_filled = (S::u64s::from_slice(simd, &filled[at.clone()]) + 1) & !1;
         let later_starts = S::u64s::from_slice(simd, &starts[at.clone()]) & if MASK { 0 } else { !1 };
@@ -140,66 +174,98 @@ fn mixed_words<S: Simd, const MASK: bool>(simd: S, filled: &[u64], starts: &[u64
     bits
 }
 
-/// What it takes to paint 64 elements.
-struct Word<'a> {
+/// What it takes to paint 64 columns of one row, or of a pair.
+struct Word<'a, const ROWS: usize> {
     /// From the label of the first run in the word on.
     labels: &'a [u32; SPARE],
+    /// Which elements of each row are filled.
+    rows: [u64; ROWS],
+    /// Which columns are filled in any row.
     filled: u64,
-    /// Which elements end a run.
+    /// Which of those end a run.
     lasts: u64,
 }
 
-impl<'a> Word<'a> {
+impl<'a, const ROWS: usize> Word<'a, ROWS> {
     #[inline(always)]
-    fn new(labels: &'a [u32], filled: u64, starts: u64, runs_before: u32) -> Self {
+    fn new(labels: &'a [u32], rows: [u64; ROWS], starts: u64, runs_before: u32) -> Self {
+        let filled = rows[0] | rows[ROWS - 1];
         let continuing = filled & !starts;
         let first = runs_before as usize + (!continuing & 1) as usize;
-        Self { labels: near(labels, first), filled, lasts: filled & !(continuing >> 1) }
+        Self { labels: near(labels, first), rows, filled, lasts: filled & !(continuing >> 1) }
     }
 
-    /// Writes the groups that hold the first `len` elements.
+    /// Writes the groups that hold the first `len` columns.
     #[inline(always)]
-    fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, output: &mut [u32; WORD]) {
+    fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, outputs: [&mut [u32; WORD]; ROWS]) {
         if S::u32s::LEN == 2 * GROUP {
-            for (pair, values) in output.as_chunks_mut().0.iter_mut().enumerate() {
-                if pair * 2 * GROUP >= len {
+            for index in 0..WORD / (2 * GROUP) {
+                let bit = index * 2 * GROUP;
+                if bit >= len {
                     break;
                 }
-                *values = *self.two_groups(simd, pair * 2 * GROUP);
+                let (labels, zeros) = (self.two_groups(simd, bit), u32x16::splat(simd, 0));
+                for row in 0..ROWS {
+                    let values = mask32x16::from_bitmask(simd, self.rows[row] >> bit).select(labels, zeros);
+                    values.store_slice(&mut outputs[row][bit..bit + 2 * GROUP]);
+                }
             }
             return;
         }
-        for (group, values) in output.as_chunks_mut().0.iter_mut().enumerate() {
-            if group * GROUP >= len {
-                break;
+        let mut groups = [u32x8::splat(simd, 0); WORD / GROUP];
+        for row in 0..ROWS {
+            for (index, labels) in groups.iter_mut().enumerate() {
+                let bit = index * GROUP;
+                if bit >= len {
+                    break;
+                }
+                if row == 0 {
+                    *labels = self.group::<S, MASK>(simd, bit);
+                }
+                let values = if MASK && ROWS == 1 { *labels } else { kept(*labels, self.rows[row], bit) };
+                values.store_slice(&mut outputs[row][bit..bit + GROUP]);
             }
-            *values = *self.group::<S, MASK>(simd, group);
         }
     }
 
-    /// The 16 elements from `bit` on. Vectors this wide can count bits, and so need no table.
+    /// The labels from that of the first run that does not end before `bit` on.
+    #[inline(always)]
+    fn labels_at(&self, bit: usize) -> &[u32] {
+        &self.labels[(self.lasts << 1 << (WORD - 1 - bit)).count_ones() as usize..]
+    }
+
+    /// The labels of the 16 columns from `bit` on, or anything where they are empty. Vectors this wide can count bits, and
+    /// so need no table.
     #[inline(always)]
     fn two_groups<S: Simd>(&self, simd: S, bit: usize) -> u32x16<S> {
-        let labels = &self.labels[(self.lasts << 1 << (WORD - 1 - bit)).count_ones() as usize..];
         let runs = (u32x16::from_fn(simd, |lane| (1 << lane) - 1) & (self.lasts >> bit) as u32).count_ones();
         let bytes = runs * u32::from_ne_bytes([4; 4]) + u32::from_ne_bytes([0, 1, 2, 3]);
-        let values = u32x16::from_slice(simd, &labels[..2 * GROUP]).swizzle_dyn(bytes.to_bytes());
-        mask32x16::from_bitmask(simd, self.filled >> bit).select(values, u32x16::splat(simd, 0))
+        u32x16::from_slice(simd, &self.labels_at(bit)[..2 * GROUP]).swizzle_dyn(bytes.to_bytes())
     }
 
+    /// The same for 8 columns. In a mask, the empty ones are 0.
     #[inline(always)]
-    fn group<S: Simd, const MASK: bool>(&self, simd: S, group: usize) -> u32x8<S> {
-        let bit = group * GROUP;
-        let labels = &self.labels[(self.lasts << 1 << (WORD - 1 - bit)).count_ones() as usize..];
-        let own = u8x32::load_array_ref(simd, &MASK_SHUFFLES[usize::from((self.filled >> bit) as u8)].0);
+    fn group<S: Simd, const MASK: bool>(&self, simd: S, bit: usize) -> u32x8<S> {
+        let labels = self.labels_at(bit);
         if MASK {
             // A mask has gaps between its runs, so four labels are enough.
-            return pick(u32x4::from_slice(simd, &labels[..4]), own);
+            return pick(u32x4::from_slice(simd, &labels[..4]), shuffle(simd, &MASK_SHUFFLES, self.filled >> bit));
         }
-        let shuffle = u8x32::load_array_ref(simd, &SHUFFLES[usize::from((self.lasts >> bit) as u8)].0);
-        let is_filled = own.bitcast::<i32x8<S>>().simd_ge(0);
-        u32x8::from_slice(simd, &labels[..GROUP]).swizzle_dyn(shuffle) & is_filled.to_vector().cast_unsigned()
+        u32x8::from_slice(simd, &labels[..GROUP]).swizzle_dyn(shuffle(simd, &SHUFFLES, self.lasts >> bit))
     }
+}
+
+/// The `labels` of the group at `bit` where `filled` is set, and zero elsewhere. Four groups share one broadcast.
+#[inline(always)]
+fn kept<S: Simd>(labels: u32x8<S>, filled: u64, bit: usize) -> u32x8<S> {
+    let own_bits = u32x8::from_fn(labels.simd, |lane| 1 << (bit % 32 + lane));
+    labels & !(own_bits & (filled >> (bit / 32 * 32)) as u32).simd_eq(0).to_vector().cast_unsigned()
+}
+
+/// The entry of `table` for the lowest group of `bits`.
+#[inline(always)]
+fn shuffle<S: Simd>(simd: S, table: &[Lanes; 1 << GROUP], bits: u64) -> u8x32<S> {
+    u8x32::load_array_ref(simd, &table[usize::from(bits as u8)].0)
 }
 
 /// The bytes of `labels` that `shuffle` names, and zero where its top bit is set.
@@ -218,34 +284,4 @@ fn pick<S: Simd>(labels: u32x4<S>, shuffle: u8x32<S>) -> u32x8<S> {
     }
     let (low, high) = shuffle.split();
     labels.swizzle_dyn_precise(low).combine(labels.swizzle_dyn_precise(high))
-}
-
-/// Adds the runs of `rows` to the region of their label, `regions[label - 1]`.
-///
-/// The first of them is row `origin` of an image whose planes have `height` rows.
-#[simd]
-pub(super) fn tally<S: Simd>(
-    _: S,
-    runs: &Runs,
-    labels: &[u32],
-    rows: Range<usize>,
-    origin: usize,
-    height: usize,
-    regions: &mut [Region],
-) {
-    let (mut y, mut z) = (origin % height, origin / height);
-    for words in runs.words(rows) {
-        let words = runs.filled[words.clone()].iter().zip(&runs.starts[words.clone()]).zip(&runs.runs_before[words]);
-        for (column, ((&filled, &starts), &runs_before)) in words.enumerate() {
-            // A run that crosses words is added in pieces.
-            let (mut firsts, mut lasts) = (starts | filled & 1, filled & !((filled & !starts) >> 1));
-            while firsts != 0 {
-                let [left, right] = [firsts, lasts].map(|bits| (column * WORD) as u32 + bits.trailing_zeros());
-                let label = labels[Numbering { runs_before, starts }.run_at(firsts) as usize];
-                regions[label as usize - 1].add(left, right, y as u32, z as u32);
-                (firsts, lasts) = (firsts & (firsts - 1), lasts & (lasts - 1));
-            }
-        }
-        (y, z) = if y + 1 == height { (0, z + 1) } else { (y + 1, z) };
-    }
 }

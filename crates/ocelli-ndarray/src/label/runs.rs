@@ -89,6 +89,22 @@ impl Numbering {
     }
 }
 
+/// The tables from the first word of a row on.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub filled: &'a [u64],
+    pub starts: &'a [u64],
+    pub runs_before: &'a [u32],
+}
+
+impl Row<'_> {
+    /// The same from some `words` further on.
+    #[inline(always)]
+    pub fn skip(self, words: usize) -> Self {
+        Self { filled: &self.filled[words..], starts: &self.starts[words..], runs_before: &self.runs_before[words..] }
+    }
+}
+
 /// Which elements of a chunk are linked to those of an earlier row: equal to them, and filled.
 pub(super) struct Links<'a> {
     equal: &'a Chunk,
@@ -154,6 +170,12 @@ impl Runs {
     /// The number of the last run before those of a row.
     pub fn before_row(&self, row: usize) -> usize {
         self.runs_before[self.first_word(row)] as usize
+    }
+
+    /// The tables from `word` on.
+    #[inline(always)]
+    pub fn row_at(&self, word: usize) -> Row<'_> {
+        Row { filled: &self.filled, starts: &self.starts, runs_before: &self.runs_before }.skip(word)
     }
 
     /// The index in the block of a word's first element.

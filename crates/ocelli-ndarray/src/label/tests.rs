@@ -88,6 +88,18 @@ fn masks_are_labelled_as_by_the_reference() {
 }
 
 #[test]
+fn wide_masks_are_labelled_by_pairs_of_rows_as_by_the_reference() {
+    let (mut rng, mut cases) = (Rng::with_seed(7), Vec::new());
+    for width in [256, 257, 319, 320, 400].repeat(10).into_iter().chain([2048, 2113, 4096, 4161]) {
+        let most_rows = if width < 2048 && rng.bool() { 60 } else { 8 };
+        let (images, height) = (rng.usize(..5).max(2) - 1, rng.usize(2..=most_rows));
+        cases.push(Case::new(&mut rng, [images, 1, height, width], DType::Bool, Eight));
+    }
+    cases.push(Case::new(&mut rng, [1, 17, 1, 300], DType::Bool, Eighteen));
+    assert_as_the_reference(&cases);
+}
+
+#[test]
 fn volumes_are_labelled_as_by_the_reference() {
     assert_as_the_reference(&cases(2, &[Six, Eighteen, TwentySix], &[DType::Bool]));
 }
