@@ -134,10 +134,8 @@ fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
 ) {
     let len = outputs[0].len() / WORD;
     let mut outputs = outputs.map(#[inline(always)] |output| &mut output.as_chunks_mut::<WORD>().0[..len]);
-    let (inside, mut mixed) = ((1 << len) - 1, 0);
-    for Row { filled, starts, .. } in rows {
-        mixed |= mixed_words::<S, MASK>(simd, &filled[..PIECE / ROWS], &starts[..PIECE / ROWS]) & inside;
-    }
+    let inside = (1 << len) - 1;
+    let mixed = mixed_words::<S, MASK, ROWS>(simd, rows) & inside;
     // With few plain words, it is faster to write all in order.
     let mixed = if mixed.count_ones() as usize * 4 >= len * 3 { inside } else { mixed };
     let (starts, runs_before) = (&rows[0].starts[..len], &rows[0].runs_before[..len]);
@@ -163,13 +161,16 @@ fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
 
 /// A bit for each word whose elements are not all alike.
 #[inline(always)]
-fn mixed_words<S: Simd, const MASK: bool>(simd: S, filled: &[u64], starts: &[u64]) -> u64 {
-    let (lanes, mut bits) = (S::u64s::LEN, 0);
-    for vector in 0..filled.len() / lanes {
+fn mixed_words<S: Simd, const MASK: bool, const ROWS: usize>(simd: S, rows: [Row<'_>; ROWS]) -> u64 {
+    let (lanes, len, mut bits) = (S::u64s::LEN, PIECE / ROWS, 0);
+    for vector in 0..len / lanes {
         let at = vector * lanes..(vector + 1) * lanes;
-        let partly_filled = (S::u64s::from_slice(simd, &filled[at.clone()]) + 1) & !1;
-        let later_starts = S::u64s::from_slice(simd, &starts[at.clone()]) & if MASK { 0 } else { !1 };
-        bits |= (partly_filled | later_starts).simd_ne(0).to_bitmask() << at.start;
+        // A later start, or a word that is neither empty nor full, leaves more than the lowest bit.
+        let mut signs = if MASK { S::u64s::splat(simd, 0) } else { S::u64s::from_slice(simd, &rows[0].starts[..len][at.clone()]) };
+        for row in rows {
+            signs |= S::u64s::from_slice(simd, &row.filled[..len][at.clone()]) + 1;
+        }
+        bits |= (signs >> 1).simd_ne(0).to_bitmask() << at.start;
     }
     bits
 }

@@ -23,7 +23,7 @@ use fearless_simd_macros::simd;
 use ocelli_core::{DType, Result};
 
 use super::block::Block;
-use crate::bits::{WORD, equal_bits, equal_bits_at_end, lowest_bits};
+use crate::bits::{WORD, equal_bits, lowest_bits, nonzero_bits};
 use crate::pool::Scratch;
 use crate::prefetch::{AHEAD, prefetch_beyond, prefetch_run};
 
@@ -225,18 +225,12 @@ impl Runs {
 
     #[simd]
     fn pack_mask<S: Simd>(&mut self, simd: S, mask: &[u8], rows: usize) {
+        let width = self.width;
         self.pack::<true>(
             rows,
             #[inline(always)]
             |index, _, filled, _| {
-                let (whole, rest) = mask[index..].as_chunks::<WORD>();
-                for (word, bytes) in filled.iter_mut().zip(whole) {
-                    prefetch_beyond(bytes);
-                    *word = !equal_bits(simd, bytes, &[0; WORD]);
-                }
-                if let Some(last) = filled.get_mut(whole.len()) {
-                    *last = !equal_bits_at_end(rest, &[0; WORD]);
-                }
+                pack_row(simd, &mask[index..], width, filled);
                 0
             },
         );
@@ -307,6 +301,18 @@ impl Runs {
             }
         }
         self.count = count as usize;
+    }
+}
+
+/// Packs the first `width` elements of a mask into `words`, which just hold them.
+#[inline(always)]
+pub(super) fn pack_row<S: Simd>(simd: S, mask: &[u8], width: usize, words: &mut [u64]) {
+    for (word, bytes) in words.iter_mut().zip(mask[..width].as_chunks::<WORD>().0) {
+        prefetch_beyond(bytes);
+        *word = !equal_bits(simd, bytes, &[0; WORD]);
+    }
+    if let Some(last) = words.get_mut(width / WORD) {
+        *last = nonzero_bits(simd, mask, width / WORD * WORD, width);
     }
 }
 

@@ -27,10 +27,9 @@ use ocelli_core::{DType, Result};
 
 pub(super) use self::join::label;
 use super::block::Block;
-use super::runs::{CHUNK, Row};
-use crate::bits::{WORD, equal_bits, nonzero_bits};
+use super::runs::{CHUNK, Row, pack_row};
+use crate::bits::WORD;
 use crate::pool::Scratch;
-use crate::prefetch::prefetch_run;
 
 /// Narrower images are faster row by row, which joins many rows at once.
 const MIN_WIDTH: usize = 256;
@@ -67,43 +66,38 @@ impl Pairs {
         let (mut starts, mut heads, mut runs_before) = (Scratch::new(words)?, Scratch::new(words)?, Scratch::new(words)?);
         top[..pitch].fill(0);
         bottom[..pitch].fill(0);
-        let (mut count, mut was_doubled) = (0, false);
+        let (mut count, mut runs_above) = (0, 0);
         for pair in 0..len {
-            let (first, upper) = ((1 + pair) * pitch + 1, &bytes[2 * pair * width..]);
-            let (lower, absent) = if 2 * pair + 1 < height { (&upper[width..], 0) } else { (upper, u64::MAX) };
-            (top[first - 1], bottom[first - 1]) = (0, 0);
-            let mut scan = Scan {
-                top: &mut top[first..][..row_words],
-                bottom: &mut bottom[first..][..row_words],
-                starts: &mut starts[first..][..row_words],
-                heads: &mut heads[first..][..row_words],
-                runs_before: &mut runs_before[first..][..row_words],
-                count,
-                going_on: 0,
-                is_headless: false,
-                differences: 0,
-            };
-            let whole = width / WORD;
-            let (uppers, lowers) = (&upper.as_chunks::<WORD>().0[..whole], &lower.as_chunks::<WORD>().0[..whole]);
-            for column in 0..whole.min(row_words) {
-                let (upper, lower) = (&uppers[column], &lowers[column]);
-                prefetch_run(upper, 2 * width, WORD);
-                prefetch_run(lower, 2 * width, WORD);
-                scan.word(column, !equal_bits(simd, upper, &[0; WORD]), !(equal_bits(simd, lower, &[0; WORD]) | absent));
+            let first = (1 + pair) * pitch + 1;
+            let (top_above, top) = top[first - pitch..].split_at_mut(pitch);
+            let (bottom_above, bottom) = bottom[first - pitch..].split_at_mut(pitch);
+            (top_above[row_words], bottom_above[row_words]) = (0, 0);
+            let (top, bottom) = (&mut top[..row_words], &mut bottom[..row_words]);
+            pack_row(simd, &bytes[2 * pair * width..], width, top);
+            match 2 * pair + 1 < height {
+                true => pack_row(simd, &bytes[(2 * pair + 1) * width..], width, bottom),
+                false => bottom.fill(0),
             }
-            if whole < row_words {
-                let at = whole * WORD;
-                scan.word(whole, nonzero_bits(simd, upper, at, width), nonzero_bits(simd, lower, at, width) & !absent);
+            let (starts, heads) = (&mut starts[first..][..row_words], &mut heads[first..][..row_words]);
+            let counts = &mut runs_before[first..][..row_words];
+            let (mut end, mut going_on, mut is_headless) = (count, 0, false);
+            for at in 0..row_words {
+                let (filled, only_bottom) = (top[at] | bottom[at], bottom[at] & !top[at]);
+                let firsts = filled & !(filled << 1 | going_on);
+                // From each start, the carry of an addition runs to the head.
+                let (sum, carry) = only_bottom.carrying_add(firsts, is_headless);
+                (starts[at], heads[at], counts[at]) = (firsts, sum & !only_bottom, end);
+                (end, going_on, is_headless) = (end + firsts.count_ones(), filled >> (WORD - 1), carry);
             }
-            scan.heads[row_words - 1] |= u64::from(scan.is_headless) << (WORD - 1);
-            let (end, is_doubled) = (scan.count, scan.differences == 0 && scan.count > count);
-            let above = first - pitch..first - 1;
-            if is_doubled && was_doubled && top[first..][..row_words] == top[above.clone()] {
-                runs_before.copy_within(above, first);
+            heads[row_words - 1] |= u64::from(is_headless) << (WORD - 1);
+            let runs = end - count;
+            let is_top = |row: &[u64]| row[..row_words] == *top;
+            if runs > 0 && runs == runs_above && is_top(bottom) && is_top(bottom_above) && is_top(top_above) {
+                runs_before.copy_within(first - pitch..first - 1, first);
             } else {
                 count = end;
             }
-            was_doubled = is_doubled;
+            runs_above = runs;
         }
         Ok(Self { width, len, top, bottom, starts, heads, runs_before, count: count as usize })
     }
@@ -125,36 +119,5 @@ impl Pairs {
     pub fn row(&self, row: usize) -> Row<'_> {
         let (filled, first) = (if row.is_multiple_of(2) { &self.top } else { &self.bottom }, self.words(row / 2).start);
         Row { filled: &filled[first..], starts: &self.starts[first..], runs_before: &self.runs_before[first..] }
-    }
-}
-
-/// Fills the tables of one pair, from left to right.
-struct Scan<'a> {
-    top: &'a mut [u64],
-    bottom: &'a mut [u64],
-    starts: &'a mut [u64],
-    heads: &'a mut [u64],
-    runs_before: &'a mut [u32],
-    count: u32,
-    /// 1 if the last column so far is filled.
-    going_on: u64,
-    /// Whether its run still has no head.
-    is_headless: bool,
-    /// Not 0 once the two rows have differed.
-    differences: u64,
-}
-
-impl Scan<'_> {
-    #[inline(always)]
-    fn word(&mut self, at: usize, top: u64, bottom: u64) {
-        let (filled, only_bottom) = (top | bottom, bottom & !top);
-        let starts = filled & !(filled << 1 | self.going_on);
-        // From each start, the carry of an addition runs to the head.
-        let (sum, is_headless) = only_bottom.overflowing_add(starts | u64::from(self.is_headless));
-        (self.top[at], self.bottom[at], self.starts[at], self.heads[at]) = (top, bottom, starts, sum & !only_bottom);
-        self.runs_before[at] = self.count;
-        self.count += starts.count_ones();
-        (self.going_on, self.is_headless) = (filled >> (WORD - 1), is_headless);
-        self.differences |= top ^ bottom;
     }
 }
