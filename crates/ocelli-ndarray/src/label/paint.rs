@@ -199,32 +199,24 @@ impl<'a, const ROWS: usize> Word<'a, ROWS> {
     /// Writes the groups that hold the first `len` columns.
     #[inline(always)]
     fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, outputs: [&mut [u32; WORD]; ROWS]) {
-        if S::u32s::LEN == 2 * GROUP {
-            for index in 0..WORD / (2 * GROUP) {
-                let bit = index * 2 * GROUP;
-                if bit >= len {
-                    break;
-                }
+        let step = S::u32s::LEN.max(GROUP);
+        for index in 0..WORD / step {
+            let bit = index * step;
+            if bit >= len {
+                break;
+            }
+            if step == 2 * GROUP {
                 let (labels, zeros) = (self.two_groups(simd, bit), u32x16::splat(simd, 0));
                 for row in 0..ROWS {
                     let values = mask32x16::from_bitmask(simd, self.rows[row] >> bit).select(labels, zeros);
-                    values.store_slice(&mut outputs[row][bit..bit + 2 * GROUP]);
+                    values.store_slice(&mut outputs[row][bit..bit + step]);
                 }
-            }
-            return;
-        }
-        let mut groups = [u32x8::splat(simd, 0); WORD / GROUP];
-        for row in 0..ROWS {
-            for (index, labels) in groups.iter_mut().enumerate() {
-                let bit = index * GROUP;
-                if bit >= len {
-                    break;
+            } else {
+                let labels = self.group::<S, MASK>(simd, bit);
+                for row in 0..ROWS {
+                    let values = if MASK && ROWS == 1 { labels } else { kept(labels, self.rows[row], bit) };
+                    values.store_slice(&mut outputs[row][bit..bit + step]);
                 }
-                if row == 0 {
-                    *labels = self.group::<S, MASK>(simd, bit);
-                }
-                let values = if MASK && ROWS == 1 { *labels } else { kept(*labels, self.rows[row], bit) };
-                values.store_slice(&mut outputs[row][bit..bit + GROUP]);
             }
         }
     }

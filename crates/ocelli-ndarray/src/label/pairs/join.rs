@@ -54,7 +54,9 @@ pub(in crate::label) fn label<S: Simd>(simd: S, pairs: &Pairs) -> Result<(Scratc
     let last_node = joiner.last_node as usize;
     let count = number(&mut parents, 1..last_node + 1);
     let numbers = &parents[..];
-    nodes[1..=pairs.count].iter_mut().for_each(|node| *node = numbers[*node as usize]);
+    let (groups, rest) = nodes[1..=pairs.count].as_chunks_mut::<8>();
+    for group in groups { for node in group { *node = numbers[*node as usize]; } }
+    rest.iter_mut().for_each(|node| *node = numbers[*node as usize]);
     Ok((nodes, count))
 }
 
