@@ -80,16 +80,16 @@ impl Pairs {
             }
             let (starts, heads) = (&mut starts[first..][..row_words], &mut heads[first..][..row_words]);
             let counts = &mut runs_before[first..][..row_words];
-            let (mut end, mut going_on, mut is_headless) = (count, 0, 0);
+            let (mut end, mut going_on, mut is_headless) = (count, 0, false);
             for at in 0..row_words {
                 let (filled, only_bottom) = (top[at] | bottom[at], bottom[at] & !top[at]);
                 let firsts = filled & !(filled << 1 | going_on);
                 // From each start, the carry of an addition runs to the head.
-                let sum = only_bottom.wrapping_add(firsts | is_headless);
+                let (sum, carry) = only_bottom.carrying_add(firsts, is_headless);
                 (starts[at], heads[at], counts[at]) = (firsts, sum & !only_bottom, end);
-                (end, going_on, is_headless) = (end + firsts.count_ones(), filled >> (WORD - 1), (only_bottom & !sum) >> (WORD - 1));
+                (end, going_on, is_headless) = (end + firsts.count_ones(), filled >> (WORD - 1), carry);
             }
-            heads[row_words - 1] |= is_headless << (WORD - 1);
+            heads[row_words - 1] |= u64::from(is_headless) << (WORD - 1);
             let runs = end - count;
             let is_top = |row: &[u64]| row[..row_words] == *top;
             if runs > 0 && runs == runs_above && is_top(bottom) && is_top(bottom_above) && is_top(top_above) {
