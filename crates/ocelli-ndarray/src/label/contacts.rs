@@ -26,7 +26,8 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::block::Block;
-use super::runs::{CHUNK, Chunk, Runs, chunk};
+use super::numbering::{CHUNK, Chunk, Numbers, chunk};
+use super::runs::Runs;
 use crate::bits::{WORD, equal_bits, set_bits};
 
 /// Where the earlier row lies: "above" is a row back, and "behind" a plane back.
@@ -144,8 +145,15 @@ impl<'a> Finder<'a> {
 
     /// The chunks of `table` at word `first`, and at the same columns of the earlier rows.
     #[inline(always)]
-    pub fn chunks<T>(&self, table: &'a [T], first: usize) -> Pair<&'a [T; CHUNK]> {
+    fn chunks<T>(&self, table: &'a [T], first: usize) -> Pair<&'a [T; CHUNK]> {
         Pair { this: chunk(table, first), earlier: chunk(table, self.earlier_word(first)) }
+    }
+
+    /// What gives the runs in those chunks.
+    #[inline(always)]
+    pub fn numbers(&self, first: usize) -> Pair<Numbers<'a>> {
+        let at = |first| Numbers::new(&self.runs.runs_before, &self.runs.starts, first);
+        Pair { this: at(first), earlier: at(self.earlier_word(first)) }
     }
 
     #[inline(always)]

@@ -75,3 +75,13 @@ pub(super) fn number(parents: &mut [u32], nodes: Range<usize>) -> usize {
     }
     next as usize - 1
 }
+
+/// Replaces each of `nodes` by its entry in `numbers`.
+#[inline(always)]
+pub(super) fn look_up(nodes: &mut [u32], numbers: &[u32]) {
+    // Groups of a fixed length are unrolled.
+    let (groups, rest) = nodes.as_chunks_mut::<8>();
+    let replace = |nodes: &mut [u32]| nodes.iter_mut().for_each(|node| *node = numbers[*node as usize]);
+    groups.iter_mut().for_each(|group| replace(group));
+    replace(rest);
+}

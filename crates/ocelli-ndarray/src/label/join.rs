@@ -29,7 +29,8 @@ use ocelli_core::Result;
 use super::block::Block;
 use super::contacts::{Contacts, EARLIER_LEFT, Finder, Pair, STRAIGHT, Shift, Side, THIS_LEFT, marked_words};
 use super::forest::{ancestor, near, singletons, splice, unite};
-use super::runs::{CHUNK, Chunk, Numbering, Runs};
+use super::numbering::{CHUNK, Chunk, Numbering, Numbers, each_mark};
+use super::runs::Runs;
 use crate::bits::{WORD, equal_bits, lowest_bits, set_bits};
 use crate::pool::Scratch;
 
@@ -80,10 +81,7 @@ fn join_side<S: Simd>(simd: S, finder: &Finder<'_>, words: Range<usize>, parents
     for first in words.clone().step_by(CHUNK) {
         let wanted = lowest_bits(words.end - first);
         finder.find(simd, first, wanted, &mut contacts);
-        let numbers = Numbers {
-            runs_before: finder.chunks(&finder.runs.runs_before, first),
-            starts: finder.chunks(&finder.runs.starts, first),
-        };
+        let numbers = finder.numbers(first);
 
         let marked = marked_words(simd, &contacts.straight) & wanted;
         if finder.side == Side::Above {
@@ -91,7 +89,7 @@ fn join_side<S: Simd>(simd: S, finder: &Finder<'_>, words: Range<usize>, parents
                 attach(parents, contacts.straight[at % CHUNK], numbers.word(at));
             }
         } else if finder.has_diagonals {
-            unite_sifted(parents, marked, &contacts.straight, &numbers, &mut pairs);
+            unite_sifted(parents, marked, &contacts.straight, numbers, &mut pairs);
         } else {
             for at in set_bits(marked) {
                 unite_each(parents, contacts.straight[at % CHUNK], STRAIGHT, numbers.word(at));
@@ -107,38 +105,26 @@ fn join_side<S: Simd>(simd: S, finder: &Finder<'_>, words: Range<usize>, parents
     }
 }
 
-/// The [`Numbering`] of each word of a chunk, in both rows.
-struct Numbers<'a> {
-    runs_before: Pair<&'a [u32; CHUNK]>,
-    starts: Pair<&'a [u64; CHUNK]>,
-}
-
-impl Numbers<'_> {
+impl Pair<Numbers<'_>> {
     #[inline(always)]
-    fn word(&self, at: usize) -> Pair<Numbering> {
-        // The remainder only spares the bounds checks.
-        let (Self { runs_before, starts }, at) = (self, at % CHUNK);
-        Pair {
-            this: Numbering { runs_before: runs_before.this[at], starts: starts.this[at] },
-            earlier: Numbering { runs_before: runs_before.earlier[at], starts: starts.earlier[at] },
-        }
+    fn word(self, at: usize) -> Pair<Numbering> {
+        Pair { this: self.this.word(at), earlier: self.earlier.word(at) }
     }
 
     /// Those of `words` whose runs have the same numbers in both rows, as in a repeated row, and so need no joining.
     /// Skipping them makes upright stripes three times as fast.
     #[inline(always)]
-    fn repeated<S: Simd>(&self, simd: S, words: u64) -> u64 {
-        let words = words & equal_bits(simd, self.runs_before.this, self.runs_before.earlier);
-        if words == 0 { 0 } else { words & equal_bits(simd, self.starts.this, self.starts.earlier) }
+    fn repeated<S: Simd>(self, simd: S, words: u64) -> u64 {
+        let words = words & equal_bits(simd, self.this.runs_before, self.earlier.runs_before);
+        if words == 0 { 0 } else { words & equal_bits(simd, self.this.starts, self.earlier.starts) }
     }
 }
 
 /// Unites the two runs at each of a word's `marks`.
 #[inline(always)]
-fn unite_each(parents: &mut [u32], mut marks: u64, shift: Shift, Pair { this, earlier }: Pair<Numbering>) {
-    while marks != 0 {
-        unite(parents, this.run_left_of(marks, shift.this), earlier.run_left_of(marks, shift.earlier));
-        marks &= marks - 1;
+fn unite_each(parents: &mut [u32], marks: u64, shift: Shift, Pair { this, earlier }: Pair<Numbering>) {
+    for mark in each_mark(marks) {
+        unite(parents, this.run_left_of(mark, shift.this), earlier.run_left_of(mark, shift.earlier));
     }
 }
 
@@ -147,15 +133,20 @@ fn unite_each(parents: &mut [u32], mut marks: u64, shift: Shift, Pair { this, ea
 /// Which they are cannot be foreseen, so they are sifted out without a branch. Noise with 26 neighbours otherwise takes
 /// 1.35 times as long.
 #[inline(always)]
-fn unite_sifted(parents: &mut [u32], words: u64, marks: &Chunk, numbers: &Numbers<'_>, pairs: &mut [[u32; 2]; SIFTED]) {
+fn unite_sifted(
+    parents: &mut [u32],
+    words: u64,
+    marks: &Chunk,
+    numbers: Pair<Numbers<'_>>,
+    pairs: &mut [[u32; 2]; SIFTED],
+) {
     let mut len = 0;
     for at in set_bits(words) {
-        let (mut marks, Pair { this, earlier }) = (marks[at % CHUNK], numbers.word(at));
-        while marks != 0 {
-            let (a, b) = (ancestor(parents, this.run_at(marks)), ancestor(parents, earlier.run_at(marks)));
+        let Pair { this, earlier } = numbers.word(at);
+        for mark in each_mark(marks[at % CHUNK]) {
+            let (a, b) = (ancestor(parents, this.run_at(mark)), ancestor(parents, earlier.run_at(mark)));
             pairs[len % SIFTED] = [a, b];
             len += usize::from(a != b);
-            marks &= marks - 1;
         }
         if len + WORD >= SIFTED || words >> at == 1 {
             pairs[..take(&mut len)].iter().for_each(|&[a, b]| splice(parents, a, b));
@@ -169,16 +160,14 @@ fn unite_sifted(parents: &mut [u32], words: u64, marks: &Chunk, numbers: &Number
 /// search. Most marks are such, and searching for them too makes text 1.2 times and noise 1.8 times as slow.
 #[inline(always)]
 fn attach(parents: &mut [u32], marks: u64, numbering @ Pair { this, earlier }: Pair<Numbering>) {
-    let mut firsts = first_of_each_run(this.starts, marks);
-    let others = marks & !firsts;
+    let firsts = first_of_each_run(this.starts, marks);
     let nodes = Cell::from_mut(parents).as_slice_of_cells();
     let (these, above) = (near(nodes, this.runs_before as usize), near(nodes, earlier.runs_before as usize));
-    while firsts != 0 {
-        let parent = above[earlier.starts_up_to(firsts, 0)].get();
-        these[this.starts_up_to(firsts, 0)].set(nodes[parent as usize].get());
-        firsts &= firsts - 1;
+    for mark in each_mark(firsts) {
+        let parent = above[earlier.starts_up_to(mark, 0)].get();
+        these[this.starts_up_to(mark, 0)].set(nodes[parent as usize].get());
     }
-    unite_each(parents, others, STRAIGHT, numbering);
+    unite_each(parents, marks & !firsts, STRAIGHT, numbering);
 }
 
 /// The first of `marks` at or after each of `starts`, and before the next.

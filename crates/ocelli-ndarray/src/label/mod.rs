@@ -1,23 +1,26 @@
 //! Connected components of masks and of instance maps, in 2-D and 3-D, on runs of packed bits.
 //!
 //! ```text
-//! pack the rows into bits, and number their runs      runs
+//! pack the rows into bits, and number their runs      runs, numbering
 //! mark where runs of neighbouring rows touch          contacts
 //! unite those runs in a union-find                    join, forest
 //! number the sets in the order of their first runs    forest
-//! write each run's label, and add up statistics       paint
+//! write each run's label, and add up statistics       paint, tally
 //! ```
 //!
-//! Threads take whole images of a batch, or slabs of one large image: either is a [`Block`]. Rows too short to fill a
-//! word go to [`narrow`]. Time is linear in the elements but for the union-find's logarithm, and working memory is 20
-//! bytes per 64 elements (36 by value) and 4 per run.
+//! Wide masks with 8 neighbours take the first four steps by [`pairs`] of rows, and rows too short to fill a word go to
+//! [`narrow`]. Threads take whole images of a batch, or slabs of one large image: either is a [`Block`]. Time is linear in
+//! the elements but for the union-find's logarithm. Working memory is at most 20 bytes per 64 elements (36 by value), and
+//! 4 per run of a row or 8 per run of a pair.
 
 mod binary;
 mod block;
 mod contacts;
 mod forest;
 mod join;
+mod labelled;
 mod narrow;
+mod numbering;
 mod paint;
 mod pairs;
 mod runs;
@@ -33,15 +36,12 @@ use ocelli_core::backend::{Attempt, LabelSpec, Labels};
 use ocelli_core::{DType, HostData, Result};
 
 use self::block::Block;
-use self::pairs::Pairs;
-use self::runs::Runs;
-use self::tally::tally;
+use self::labelled::Labelled;
 use crate::cpu::{Cpu, Input};
 use crate::dense::dense;
 use crate::jobs;
 use crate::pool::{self, Scratch};
 use crate::region::{self, Region};
-use crate::simd::dispatch;
 
 /// The least share of a thread: about 40 µs of the easiest masks. A second thread then breaks even if it must be woken,
 /// and saves a third if it is awake.
@@ -59,8 +59,9 @@ pub(crate) fn label(cpu: &Cpu, image: Input<'_>, spec: &LabelSpec) -> Attempt<La
     let (depth, height) = if height == 1 { (1, depth) } else { (depth, height) };
     let bytes = data.as_flags();
     let is_mask = image.dtype == DType::Bool || image.dtype.size() == 1 && binary::has_one_value(cpu, bytes)?;
-    let batch = Block { bytes, dtype: if is_mask { DType::Bool } else { image.dtype }, images, depth, height, width, is_paired: false };
-    let batch = Block { is_paired: pairs::suit(batch, labeller.max_steps), ..batch };
+    let is_paired = is_mask && depth == 1 && labeller.max_steps > 1 && height > 1 && width >= pairs::MIN_WIDTH;
+    let dtype = if is_mask { DType::Bool } else { image.dtype };
+    let batch = Block { bytes, dtype, images, depth, height, width, is_paired };
 
     let mut labels = pool::take::<i32>(images * batch.image_len())?;
     let found = labeller.batch(batch, bytemuck::cast_slice_mut(&mut labels))?;
@@ -108,30 +109,9 @@ struct Labeller<'a> {
     measures: bool,
 }
 
-/// The runs of a block, with the label of each.
-struct Labelled {
-    tables: Tables,
-    labels: Scratch<u32>,
-}
-
-enum Tables {
-    Rows(Runs),
-    Pairs(Pairs),
-}
-
-impl Labelled {
-    /// The numbers of the runs from `row` on.
-    fn from(&self, row: usize) -> Range<usize> {
-        match &self.tables {
-            Tables::Rows(runs) => runs.before_row(row) + 1..runs.count + 1,
-            Tables::Pairs(pairs) => pairs.before_row(row) + 1..pairs.count + 1,
-        }
-    }
-}
-
 /// A slab of an image, labelled as if it were the whole.
 struct Slab {
-    runs: Labelled,
+    labelled: Labelled,
     found: Found,
     /// The rows that are this slab's own. The layer before them is the last of the slab before.
     rows: Range<usize>,
@@ -152,7 +132,8 @@ impl Labeller<'_> {
             }
             return Ok(vec![found]);
         }
-        let (per_thread, per_block) = (batch.images.div_ceil(threads), if batch.is_paired { 1 } else { BLOCK_ELEMENTS.div_ceil(size) });
+        let per_thread = batch.images.div_ceil(threads);
+        let per_block = if batch.is_paired { 1 } else { BLOCK_ELEMENTS.div_ceil(size) };
         jobs::run(output.chunks_mut(per_thread * size).enumerate(), |(thread, output)| {
             let mut found = Found::default();
             for (index, output) in output.chunks_mut(per_block * size).enumerate() {
@@ -175,7 +156,7 @@ impl Labeller<'_> {
                 Ok(())
             });
         }
-        self.paint(&self.label_runs(block, 0, 0, found)?, 0..block.images * block.image_rows(), output)
+        Labelled::new(self, block, 0, 0, found)?.paint(self.cpu.level(), 0..block.images * block.image_rows(), output)
     }
 
     /// Labels one image on `count` threads: each slab alone, then the seams between them, and then paints each slab.
@@ -197,10 +178,9 @@ impl Labeller<'_> {
 
         let outputs = output.chunks_mut(thickness * image.layer_rows() * image.width);
         jobs::run(slabs.iter_mut().zip(outputs), |(slab, output)| {
-            let merged = &merged[slab.components_before..];
-            let all = slab.runs.from(0);
-            slab.runs.labels[all].iter_mut().for_each(|label| *label = merged[*label as usize]);
-            self.paint(&slab.runs, slab.rows.clone(), output)
+            let all = slab.labelled.runs_from(0);
+            forest::look_up(&mut slab.labelled.labels[all], &merged[slab.components_before..]);
+            slab.labelled.paint(self.cpu.level(), slab.rows.clone(), output)
         })?;
         Ok(())
     }
@@ -208,44 +188,10 @@ impl Labeller<'_> {
     /// Labels the `own` layers of `image` together with the layer before them, and measures only its own.
     fn slab(&self, image: Block<'_>, own: Range<usize>) -> Result<Slab> {
         let (first, layer_rows) = (own.start.saturating_sub(1), image.layer_rows());
-        let (block, skipped, mut found) = (image.slab(first..own.end), (own.start - first) * layer_rows, Found::default());
-        let runs = self.label_runs(block, skipped, own.start * layer_rows, &mut found)?;
-        Ok(Slab { runs, found, rows: skipped..block.image_rows(), components_before: 0 })
-    }
-
-    /// Labels the runs of `block`. Each image is measured but for its `skipped` first rows, and the next has the
-    /// coordinate `origin`.
-    fn label_runs(&self, block: Block<'_>, skipped: usize, origin: usize, found: &mut Found) -> Result<Labelled> {
-        let (level, image_rows, plane) = (self.cpu.level(), block.image_rows(), [self.height, block.width]);
-        if block.is_paired {
-            let pairs = dispatch!(level, simd => Pairs::find(simd, block))?;
-            let (labels, count) = dispatch!(level, simd => pairs::label(simd, &pairs))?;
-            let (rows, regions) = ((skipped..image_rows).map(|row| pairs.row(row)), found.push(count, self.measures)?);
-            if self.measures {
-                dispatch!(level, _ => tally(rows, &labels, origin, plane, regions));
-            }
-            return Ok(Labelled { tables: Tables::Pairs(pairs), labels });
-        }
-        let runs = dispatch!(level, simd => Runs::find(simd, block))?;
-        let mut labels = dispatch!(level, simd => join::join(simd, &runs, block, self.max_steps))?;
-        let mut first_run = 1;
-        for image in 1..=block.images {
-            let last_run = if image < block.images { runs.before_row(image * image_rows) } else { runs.count };
-            let regions = found.push(forest::number(&mut labels, first_run..last_run + 1), self.measures)?;
-            if self.measures {
-                let rows = runs.words((image - 1) * image_rows + skipped..image * image_rows).map(|words| runs.row_at(words.start));
-                dispatch!(level, _ => tally(rows, &labels, origin, plane, regions));
-            }
-            first_run = last_run + 1;
-        }
-        Ok(Labelled { tables: Tables::Rows(runs), labels })
-    }
-
-    fn paint(&self, Labelled { tables, labels }: &Labelled, rows: Range<usize>, output: &mut [u32]) -> Result<()> {
-        dispatch!(self.cpu.level(), simd => match tables {
-            Tables::Rows(runs) => Ok(paint::paint(simd, runs, labels, rows, output)),
-            Tables::Pairs(pairs) => paint::paint_pairs(simd, pairs, labels, rows, output),
-        })
+        let (block, skipped) = (image.slab(first..own.end), (own.start - first) * layer_rows);
+        let mut found = Found::default();
+        let labelled = Labelled::new(self, block, skipped, own.start * layer_rows, &mut found)?;
+        Ok(Slab { labelled, found, rows: skipped..block.image_rows(), components_before: 0 })
     }
 }
 
@@ -256,8 +202,8 @@ impl Labeller<'_> {
 fn close_seams(slabs: &[Slab], parts: usize, layer_rows: usize) -> Result<Scratch<u32>> {
     let mut parents = forest::singletons(parts)?;
     for [before, after] in slabs.array_windows() {
-        let shared = before.runs.from(before.rows.end - layer_rows);
-        for (a, b) in before.runs.labels[shared].iter().zip(&after.runs.labels[1..]) {
+        let shared = before.labelled.runs_from(before.rows.end - layer_rows);
+        for (a, b) in before.labelled.labels[shared].iter().zip(&after.labelled.labels[1..]) {
             forest::unite(&mut parents, before.components_before as u32 + a, after.components_before as u32 + b);
         }
     }

@@ -10,8 +10,9 @@ use fearless_simd_macros::simd;
 use ocelli_core::Result;
 
 use super::forest::{SPARE, near};
+use super::numbering::Row;
 use super::pairs::Pairs;
-use super::runs::{Row, Runs};
+use super::runs::Runs;
 use crate::bits::{WORD, set_bits};
 use crate::pool::Scratch;
 use crate::prefetch::prefetch_run;
@@ -96,7 +97,13 @@ fn paint_rows<S: Simd, const MASK: bool>(
 
 /// As [`paint`], for `rows` that begin with the top of a pair.
 #[simd]
-pub(super) fn paint_pairs<S: Simd>(simd: S, pairs: &Pairs, labels: &[u32], rows: Range<usize>, output: &mut [u32]) -> Result<()> {
+pub(super) fn paint_pairs<S: Simd>(
+    simd: S,
+    pairs: &Pairs,
+    labels: &[u32],
+    rows: Range<usize>,
+    output: &mut [u32],
+) -> Result<()> {
     let (width, whole) = (pairs.width, pairs.width / WORD);
     let mut beyond_last = Scratch::new(rows.len() % 2 * width)?;
     for (row, output) in rows.step_by(2).zip(output.chunks_mut(2 * width)) {
@@ -114,7 +121,11 @@ pub(super) fn paint_pairs<S: Simd>(simd: S, pairs: &Pairs, labels: &[u32], rows:
             let mut last = [[0; WORD]; 2];
             prefetch_run(top, 2 * width + whole * WORD, WORD);
             prefetch_run(bottom, 2 * width + whole * WORD, WORD);
-            Word::new(labels, filled, upper.starts[whole], upper.runs_before[whole]).paint::<S, true>(simd, tail, last.each_mut());
+            Word::new(labels, filled, upper.starts[whole], upper.runs_before[whole]).paint::<S, true>(
+                simd,
+                tail,
+                last.each_mut(),
+            );
             top[whole * WORD..].copy_from_slice(&last[0][..tail]);
             bottom[whole * WORD..].copy_from_slice(&last[1][..tail]);
         }
@@ -133,13 +144,19 @@ fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
     mut ahead: usize,
 ) {
     let len = outputs[0].len() / WORD;
-    let mut outputs = outputs.map(#[inline(always)] |output| &mut output.as_chunks_mut::<WORD>().0[..len]);
+    let mut outputs = outputs.map(
+        #[inline(always)]
+        |output| &mut output.as_chunks_mut::<WORD>().0[..len],
+    );
     let inside = (1 << len) - 1;
     let mixed = mixed_words::<S, MASK, ROWS>(simd, rows) & inside;
     // With few plain words, it is faster to write all in order.
     let mixed = if mixed.count_ones() as usize * 4 >= len * 3 { inside } else { mixed };
     let (starts, runs_before) = (&rows[0].starts[..len], &rows[0].runs_before[..len]);
-    let filled = rows.map(#[inline(always)] |row| &row.filled[..len]);
+    let filled = rows.map(
+        #[inline(always)]
+        |row| &row.filled[..len],
+    );
     for at in set_bits(!mixed & inside) {
         let label = labels[runs_before[at] as usize + (starts[at] & 1) as usize];
         for (words, filled) in outputs.iter_mut().zip(filled) {
@@ -154,8 +171,23 @@ fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
     for at in set_bits(mixed) {
         outputs.iter().for_each(|words| prefetch_run(words.as_flattened(), ahead, WORD));
         ahead += WORD;
-        let word = Word::new(labels, filled.map(#[inline(always)] |filled| filled[at]), starts[at], runs_before[at]);
-        word.paint::<S, MASK>(simd, WORD, outputs.each_mut().map(#[inline(always)] |words| &mut words[at]));
+        let word = Word::new(
+            labels,
+            filled.map(
+                #[inline(always)]
+                |filled| filled[at],
+            ),
+            starts[at],
+            runs_before[at],
+        );
+        word.paint::<S, MASK>(
+            simd,
+            WORD,
+            outputs.each_mut().map(
+                #[inline(always)]
+                |words| &mut words[at],
+            ),
+        );
     }
 }
 
@@ -166,7 +198,8 @@ fn mixed_words<S: Simd, const MASK: bool, const ROWS: usize>(simd: S, rows: [Row
     for vector in 0..len / lanes {
         let at = vector * lanes..(vector + 1) * lanes;
         // A later start, or a word that is neither empty nor full, leaves more than the lowest bit.
-        let mut signs = if MASK { S::u64s::splat(simd, 0) } else { S::u64s::from_slice(simd, &rows[0].starts[..len][at.clone()]) };
+        let mut signs =
+            if MASK { S::u64s::splat(simd, 0) } else { S::u64s::from_slice(simd, &rows[0].starts[..len][at.clone()]) };
         for row in rows {
             signs |= S::u64s::from_slice(simd, &row.filled[..len][at.clone()]) + 1;
         }

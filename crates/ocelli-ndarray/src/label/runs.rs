@@ -1,14 +1,6 @@
 //! Packs a block into bits, 64 elements to a word, and numbers its runs.
 //!
-//! A *run* is a longest stretch of equal, non-zero elements in a row. No list of runs is made. Each word has the count of
-//! the runs before it, and the number of the run at a bit is that count plus the starts up to that bit:
-//!
-//! ```text
-//! values    0 7 7 0 7 2 2 0     with 4 runs before this word
-//! filled    . # # . # # # .
-//! starts    . # . . # # . .
-//! run         5 5   6 7 7
-//! ```
+//! A *run* is a longest stretch of equal, non-zero elements in a row. [`numbering`](super::numbering) reads the tables.
 //!
 //! Numbers go up from 1 in row-major order, except that a row equal to the one above takes that row's numbers, and so
 //! needs no joining. That makes upright stripes over four times as fast.
@@ -23,15 +15,10 @@ use fearless_simd_macros::simd;
 use ocelli_core::{DType, Result};
 
 use super::block::Block;
+use super::numbering::{CHUNK, Chunk, Row, chunk};
 use crate::bits::{WORD, equal_bits, lowest_bits, nonzero_bits};
 use crate::pool::Scratch;
 use crate::prefetch::{AHEAD, prefetch_beyond, prefetch_run};
-
-/// The words that joining takes at once: a bit of a `u64` for each. As many spare ones end each table.
-pub(super) const CHUNK: usize = 64;
-
-/// Loops over a chunk have a fixed length and no bounds checks, and so are compiled to vector instructions.
-pub(super) type Chunk = [u64; CHUNK];
 
 /// The runs of a block. Each table has an entry per word.
 pub(super) struct Runs {
@@ -59,50 +46,6 @@ pub(super) struct Runs {
 struct Equal {
     above: Scratch<u64>,
     behind: Scratch<u64>,
-}
-
-/// What gives the run of each element in one word.
-#[derive(Clone, Copy)]
-pub(super) struct Numbering {
-    pub runs_before: u32,
-    pub starts: u64,
-}
-
-impl Numbering {
-    /// The number of the last run that begins at or before the lowest set bit of `bits`.
-    #[inline(always)]
-    pub fn run_at(self, bits: u64) -> u32 {
-        self.run_left_of(bits, 0)
-    }
-
-    /// The same for the element some `columns` to the left of that bit.
-    #[inline(always)]
-    pub fn run_left_of(self, bits: u64, columns: usize) -> u32 {
-        self.runs_before + self.starts_up_to(bits, columns) as u32
-    }
-
-    /// How many runs begin in this word, up to that element.
-    #[inline(always)]
-    pub fn starts_up_to(self, bits: u64, columns: usize) -> usize {
-        let up_to_lowest = bits ^ bits.wrapping_sub(1);
-        (self.starts & up_to_lowest >> columns).count_ones() as usize
-    }
-}
-
-/// The tables from the first word of a row on.
-#[derive(Clone, Copy)]
-pub(super) struct Row<'a> {
-    pub filled: &'a [u64],
-    pub starts: &'a [u64],
-    pub runs_before: &'a [u32],
-}
-
-impl Row<'_> {
-    /// The same from some `words` further on.
-    #[inline(always)]
-    pub fn skip(self, words: usize) -> Self {
-        Self { filled: &self.filled[words..], starts: &self.starts[words..], runs_before: &self.runs_before[words..] }
-    }
 }
 
 /// Which elements of a chunk are linked to those of an earlier row: equal to them, and filled.
@@ -314,10 +257,4 @@ pub(super) fn pack_row<S: Simd>(simd: S, mask: &[u8], width: usize, words: &mut 
     if let Some(last) = words.get_mut(width / WORD) {
         *last = nonzero_bits(simd, mask, width / WORD * WORD, width);
     }
-}
-
-/// The chunk of a table at word `first`.
-#[inline(always)]
-pub(super) fn chunk<T>(table: &[T], first: usize) -> &[T; CHUNK] {
-    table[first..].first_chunk().expect("a spare chunk ends each table")
 }

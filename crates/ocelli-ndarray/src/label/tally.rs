@@ -1,6 +1,6 @@
 //! Adds up the statistics of labelled runs.
 
-use super::runs::{Numbering, Row};
+use super::numbering::{Numbering, Row};
 use crate::bits::WORD;
 use crate::region::Region;
 

@@ -90,7 +90,7 @@ fn masks_are_labelled_as_by_the_reference() {
 #[test]
 fn wide_masks_are_labelled_by_pairs_of_rows_as_by_the_reference() {
     let (mut rng, mut cases) = (Rng::with_seed(7), Vec::new());
-    for width in [256, 257, 319, 320, 400].repeat(10).into_iter().chain([2048, 2113, 4096, 4161]) {
+    for width in [224, 255, 256, 257, 320].repeat(10).into_iter().chain([2048, 2113, 4096, 4161]) {
         let most_rows = if width < 2048 && rng.bool() { 60 } else { 8 };
         let (images, height) = (rng.usize(..5).max(2) - 1, rng.usize(2..=most_rows));
         cases.push(Case::new(&mut rng, [images, 1, height, width], DType::Bool, Eight));
@@ -130,7 +130,7 @@ fn inputs_larger_than_a_chunk_a_band_or_a_block_are_labelled_as_by_the_reference
 fn bytes_are_labelled_by_value_wherever_their_second_value_lies() {
     let (mut rng, mut cases) = (Rng::with_seed(6), Vec::new());
     for (usual, other) in [(255, 255), (255, 1), (1, 2), (128, 127)] {
-        for (connectivity, shape) in [(Eight, vec![72, 130]), (Six, vec![12, 6, 130])] {
+        for (connectivity, shape) in [(Eight, vec![36, 260]), (Six, vec![12, 6, 130])] {
             let mask: Vec<u8> = sample(&mut rng, [1, 12, 6, 130], 1).into_iter().map(|set| set * usual).collect();
             for at in [0, 4095, 4096, 36 * 130 - 2, mask.len() - 2] {
                 let mut bytes = mask.clone();

@@ -23,33 +23,32 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use ocelli_core::{DType, Result};
+use ocelli_core::Result;
 
 pub(super) use self::join::label;
 use super::block::Block;
-use super::runs::{CHUNK, Row, pack_row};
+use super::numbering::{CHUNK, Row};
+use super::runs::pack_row;
 use crate::bits::WORD;
 use crate::pool::Scratch;
 
-/// Narrower images are faster row by row, which joins many rows at once.
-const MIN_WIDTH: usize = 256;
-
-/// Whether the images of `block` are labelled by pairs, if neighbours differ on at most `max_steps` axes.
-pub(super) fn suit(block: Block<'_>, max_steps: usize) -> bool {
-    block.dtype == DType::Bool && block.depth == 1 && max_steps > 1 && block.width >= MIN_WIDTH && block.height > 1
-}
+/// Narrower images are as fast or faster row by row, which joins many rows at once.
+pub(super) const MIN_WIDTH: usize = 224;
 
 /// The runs of one image. Each table has an entry per word of a pair.
 pub(super) struct Pairs {
     /// The elements in a row.
     pub width: usize,
-    /// The pairs in the image. If its height is odd, the last has a blank bottom row.
+    /// The pairs in the image. If its height is odd, the last row is both rows of the last pair.
     len: usize,
+    /// The words from a pair to the next.
+    pitch: usize,
     /// Which elements are not zero.
     top: Scratch<u64>,
     bottom: Scratch<u64>,
     /// Which columns begin a run.
     starts: Scratch<u64>,
+    /// Which columns are the head of one.
     heads: Scratch<u64>,
     /// The number of the last run that begins before the word.
     runs_before: Scratch<u32>,
@@ -60,53 +59,60 @@ pub(super) struct Pairs {
 impl Pairs {
     #[simd]
     pub fn find<S: Simd>(simd: S, Block { bytes, height, width, .. }: Block<'_>) -> Result<Self> {
-        let (len, row_words) = (height.div_ceil(2), width.div_ceil(WORD));
-        let (pitch, words) = (1 + row_words, (1 + len) * (1 + row_words) + CHUNK);
-        let (mut top, mut bottom) = (Scratch::new(words)?, Scratch::new(words)?);
-        let (mut starts, mut heads, mut runs_before) = (Scratch::new(words)?, Scratch::new(words)?, Scratch::new(words)?);
-        top[..pitch].fill(0);
-        bottom[..pitch].fill(0);
-        let (mut count, mut runs_above) = (0, 0);
+        let (len, pitch) = (height.div_ceil(2), 1 + width.div_ceil(WORD));
+        let words = (1 + len) * pitch + CHUNK;
+        let table = || Scratch::new(words);
+        let (top, bottom, starts, heads, runs_before) = (table()?, table()?, table()?, table()?, Scratch::new(words)?);
+        let mut pairs = Self { width, len, pitch, top, bottom, starts, heads, runs_before, count: 0 };
+        pairs.top[..pitch].fill(0);
+        pairs.bottom[..pitch].fill(0);
+        let mut runs_above = 0;
         for pair in 0..len {
-            let first = (1 + pair) * pitch + 1;
-            let (top_above, top) = top[first - pitch..].split_at_mut(pitch);
-            let (bottom_above, bottom) = bottom[first - pitch..].split_at_mut(pitch);
-            (top_above[row_words], bottom_above[row_words]) = (0, 0);
-            let (top, bottom) = (&mut top[..row_words], &mut bottom[..row_words]);
-            pack_row(simd, &bytes[2 * pair * width..], width, top);
-            match 2 * pair + 1 < height {
-                true => pack_row(simd, &bytes[(2 * pair + 1) * width..], width, bottom),
-                false => bottom.fill(0),
-            }
-            let (starts, heads) = (&mut starts[first..][..row_words], &mut heads[first..][..row_words]);
-            let counts = &mut runs_before[first..][..row_words];
-            let (mut end, mut going_on, mut is_headless) = (count, 0, false);
-            for at in 0..row_words {
-                let (filled, only_bottom) = (top[at] | bottom[at], bottom[at] & !top[at]);
-                let firsts = filled & !(filled << 1 | going_on);
-                // From each start, the carry of an addition runs to the head.
-                let (sum, carry) = only_bottom.carrying_add(firsts, is_headless);
-                (starts[at], heads[at], counts[at]) = (firsts, sum & !only_bottom, end);
-                (end, going_on, is_headless) = (end + firsts.count_ones(), filled >> (WORD - 1), carry);
-            }
-            heads[row_words - 1] |= u64::from(is_headless) << (WORD - 1);
-            let runs = end - count;
-            let is_top = |row: &[u64]| row[..row_words] == *top;
-            if runs > 0 && runs == runs_above && is_top(bottom) && is_top(bottom_above) && is_top(top_above) {
-                runs_before.copy_within(first - pitch..first - 1, first);
+            let (words, [upper, lower]) = (pairs.words(pair), [2 * pair, (2 * pair + 1).min(height - 1)]);
+            (pairs.top[words.start - 1], pairs.bottom[words.start - 1]) = (0, 0);
+            pack_row(simd, &bytes[upper * width..], width, &mut pairs.top[words.clone()]);
+            pack_row(simd, &bytes[lower * width..], width, &mut pairs.bottom[words.clone()]);
+            let runs = pairs.number_runs(words.clone());
+            if runs > 0 && runs == runs_above && pairs.repeats(words.clone()) {
+                pairs.runs_before.copy_within(words.start - pitch..words.end - pitch, words.start);
             } else {
-                count = end;
+                pairs.count += runs;
             }
             runs_above = runs;
         }
-        Ok(Self { width, len, top, bottom, starts, heads, runs_before, count: count as usize })
+        Ok(pairs)
+    }
+
+    /// Fills the other tables for the packed `words` of a pair, and returns how many runs it has.
+    #[inline(always)]
+    fn number_runs(&mut self, words: Range<usize>) -> usize {
+        let (top, bottom) = (&self.top[words.clone()], &self.bottom[words.clone()]);
+        let (starts, heads) = (&mut self.starts[words.clone()], &mut self.heads[words.clone()]);
+        let runs_before = &mut self.runs_before[words];
+        let (mut count, mut going_on, mut is_headless) = (self.count as u32, 0, false);
+        for at in 0..top.len() {
+            let (filled, only_bottom) = (top[at] | bottom[at], bottom[at] & !top[at]);
+            let firsts = filled & !(filled << 1 | going_on);
+            // From each start, the carry of an addition runs to the head.
+            let (sum, carry) = only_bottom.carrying_add(firsts, is_headless);
+            (starts[at], heads[at], runs_before[at]) = (firsts, sum & !only_bottom, count);
+            (count, going_on, is_headless) = (count + firsts.count_ones(), filled >> (WORD - 1), carry);
+        }
+        heads[top.len() - 1] |= u64::from(is_headless) << (WORD - 1);
+        count as usize - self.count
+    }
+
+    /// Whether the pair at `words` and the one above are four equal rows.
+    fn repeats(&self, words: Range<usize>) -> bool {
+        let above = words.start - self.pitch..words.end - self.pitch;
+        let others = [&self.bottom[words.clone()], &self.bottom[above.clone()], &self.top[above]];
+        others.iter().all(|&row| *row == self.top[words.clone()])
     }
 
     /// The words of a pair, from 0 for the first.
     #[inline(always)]
     fn words(&self, pair: usize) -> Range<usize> {
-        let pitch = 1 + self.width.div_ceil(WORD);
-        (1 + pair) * pitch + 1..(2 + pair) * pitch
+        (1 + pair) * self.pitch + 1..(2 + pair) * self.pitch
     }
 
     /// The number of the last run before those of a row.
