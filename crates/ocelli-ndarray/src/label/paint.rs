@@ -19,7 +19,8 @@ use crate::prefetch::prefetch_run;
 
 /// The elements of one shuffle.
 const GROUP: usize = 8;
-/// The words that are sorted at once into plain ones, of one label, and mixed ones: 8 KiB of labels.
+/// The words that are sorted at once into plain ones, of one label, and mixed ones: 8 KiB of labels. A pair has
+/// half of them in each row.
 const PIECE: usize = 32;
 
 /// The bytes of a vector of labels.
@@ -105,6 +106,7 @@ pub(super) fn paint_pairs<S: Simd>(
     output: &mut [u32],
 ) -> Result<()> {
     let (width, whole) = (pairs.width, pairs.width / WORD);
+    // It stands in for the row that the last pair lacks if the height is odd.
     let mut beyond_last = Scratch::new(rows.len() % 2 * width)?;
     for (row, output) in rows.step_by(2).zip(output.chunks_mut(2 * width)) {
         let (top, bottom) = output.split_at_mut(width);
@@ -118,16 +120,13 @@ pub(super) fn paint_pairs<S: Simd>(
         }
         if let tail @ 1.. = width % WORD {
             let filled = [upper.filled[whole], lower.filled[whole]];
-            let mut last = [[0; WORD]; 2];
-            prefetch_run(top, 2 * width + whole * WORD, WORD);
-            prefetch_run(bottom, 2 * width + whole * WORD, WORD);
-            Word::new(labels, filled, upper.starts[whole], upper.runs_before[whole]).paint::<S, true>(
-                simd,
-                tail,
-                last.each_mut(),
-            );
-            top[whole * WORD..].copy_from_slice(&last[0][..tail]);
-            bottom[whole * WORD..].copy_from_slice(&last[1][..tail]);
+            let (word, mut last) =
+                (Word::new(labels, filled, upper.starts[whole], upper.runs_before[whole]), [[0; WORD]; 2]);
+            word.paint::<S, true>(simd, tail, last.each_mut());
+            for (output, last) in [top, bottom].into_iter().zip(&last) {
+                prefetch_run(output, 2 * width + whole * WORD, WORD);
+                output[whole * WORD..].copy_from_slice(&last[..tail]);
+            }
         }
     }
     Ok(())
@@ -144,19 +143,13 @@ fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
     mut ahead: usize,
 ) {
     let len = outputs[0].len() / WORD;
-    let mut outputs = outputs.map(
-        #[inline(always)]
-        |output| &mut output.as_chunks_mut::<WORD>().0[..len],
-    );
+    let mut outputs = outputs.map(|output| &mut output.as_chunks_mut::<WORD>().0[..len]);
     let inside = (1 << len) - 1;
     let mixed = mixed_words::<S, MASK, ROWS>(simd, rows) & inside;
     // With few plain words, it is faster to write all in order.
     let mixed = if mixed.count_ones() as usize * 4 >= len * 3 { inside } else { mixed };
     let (starts, runs_before) = (&rows[0].starts[..len], &rows[0].runs_before[..len]);
-    let filled = rows.map(
-        #[inline(always)]
-        |row| &row.filled[..len],
-    );
+    let filled = rows.map(|row| &row.filled[..len]);
     for at in set_bits(!mixed & inside) {
         let label = labels[runs_before[at] as usize + (starts[at] & 1) as usize];
         for (words, filled) in outputs.iter_mut().zip(filled) {
@@ -171,23 +164,8 @@ fn paint_piece<S: Simd, const MASK: bool, const ROWS: usize>(
     for at in set_bits(mixed) {
         outputs.iter().for_each(|words| prefetch_run(words.as_flattened(), ahead, WORD));
         ahead += WORD;
-        let word = Word::new(
-            labels,
-            filled.map(
-                #[inline(always)]
-                |filled| filled[at],
-            ),
-            starts[at],
-            runs_before[at],
-        );
-        word.paint::<S, MASK>(
-            simd,
-            WORD,
-            outputs.each_mut().map(
-                #[inline(always)]
-                |words| &mut words[at],
-            ),
-        );
+        let word = Word::new(labels, filled.map(|filled| filled[at]), starts[at], runs_before[at]);
+        word.paint::<S, MASK>(simd, WORD, outputs.each_mut().map(|words| &mut words[at]));
     }
 }
 
@@ -197,12 +175,11 @@ fn mixed_words<S: Simd, const MASK: bool, const ROWS: usize>(simd: S, rows: [Row
     let (lanes, len, mut bits) = (S::u64s::LEN, PIECE / ROWS, 0);
     for vector in 0..len / lanes {
         let at = vector * lanes..(vector + 1) * lanes;
-        // A later start, or a word that is neither empty nor full, leaves more than the lowest bit.
-        let mut signs =
-            if MASK { S::u64s::splat(simd, 0) } else { S::u64s::from_slice(simd, &rows[0].starts[..len][at.clone()]) };
+        let mut signs = S::u64s::from_slice(simd, &rows[0].starts[..len][at.clone()]) & if MASK { 0 } else { !0 };
         for row in rows {
             signs |= S::u64s::from_slice(simd, &row.filled[..len][at.clone()]) + 1;
         }
+        // Only a later start, or a word that is neither empty nor full, sets any bit but the lowest.
         bits |= (signs >> 1).simd_ne(0).to_bitmask() << at.start;
     }
     bits
