@@ -34,6 +34,7 @@ const ROWS: &[Row] = &[
     ("label text, 20,000x20,000", || label::<Bool>(text([20_000; 2])?, 8)),
     ("label balls, 512³", || label::<Bool>(balls(512).map(|ball| ball != 0), 26)),
     ("label noise, 1920x1080", || label::<Bool>(noise(HD, 0.5), 4)),
+    ("label dots on every other row and column, 1920x1080", || label::<Bool>(dots(), 8)),
     ("label a checkerboard, 1920x1080", || label::<Bool>(checkerboard([1, 1080, 1920]), 4)),
     ("label a checkerboard, 128³", || label::<Bool>(checkerboard([128; 3]), 6)),
     ("label a checkerboard, 1 pixel wide", || label::<Bool>(checkerboard([1, 2_000_000, 1]), 8)),
@@ -107,6 +108,10 @@ fn usage<const D: usize, K: TensorKind>(call: impl FnOnce() -> ocelli::Result<Te
 
 fn checkerboard(shape: [usize; 3]) -> Images {
     Images::from_fn(shape, |[z, y, x]| (z + y + x) % 2 == 0)
+}
+
+fn dots() -> Images {
+    Images::from_fn([1, 1080, 1920], |[_, y, x]| (y | x) % 2 == 0)
 }
 
 fn all_different(shape: [usize; 3]) -> Images {
