@@ -1,6 +1,8 @@
 """Bad input raises an exception that names the cause."""
 
 import inspect
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,6 +48,22 @@ def test_a_refusal_names_its_cause(kind, words, call):
 def test_refused_memory_is_a_memory_error():
     with pytest.raises(MemoryError):
         ocelli.erode(np.broadcast_to(1.0, (1 << 18, 1 << 18)), ocelli.rect((3, 3)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space that /proc reports")
+def test_no_memory_for_mending_bools_is_a_memory_error():
+    program = """
+import resource, numpy as np, ocelli
+ocelli.set_num_threads(1)
+mask = np.full((8192, 8192), 2, "u1").view(bool)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + mask.nbytes // 2,) * 2)
+try:
+    ocelli.distance_transform(mask)
+except MemoryError:
+    print("refused")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "refused\n"
 
 
 ODD_ARRAYS = [IMAGE, VOLUME, BOXES, SCORES, IMAGE > 0, IMAGE * np.nan, -IMAGE.astype("i8"), IMAGE[:0], BOXES[None]]

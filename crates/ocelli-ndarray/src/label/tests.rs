@@ -100,6 +100,17 @@ fn wide_masks_are_labelled_by_pairs_of_rows_as_by_the_reference() {
 }
 
 #[test]
+fn a_pair_repeats_the_one_above_only_if_all_four_rows_are_equal() {
+    // Their runs are as many, but begin in other words.
+    let row = |first: usize| Vec::from_iter((0..256).map(|x| (first..66).contains(&x) || x == 130));
+    let rows = [vec![false; 256], row(64), row(62)];
+    let mask: Vec<bool> =
+        (0..81).flat_map(|image| [1, 3, 9, 27].map(|y| &rows[image / y % 3])).flatten().copied().collect();
+    let options = StatsOptions::default();
+    assert_as_the_reference(&[Case { data: mask.into(), shape: vec![81, 4, 256], connectivity: Eight, options }]);
+}
+
+#[test]
 fn volumes_are_labelled_as_by_the_reference() {
     assert_as_the_reference(&cases(2, &[Six, Eighteen, TwentySix], &[DType::Bool]));
 }
