@@ -208,7 +208,7 @@ impl<'a, const ROWS: usize> Word<'a, ROWS> {
 
     /// Writes the groups that hold the first `len` columns.
     #[inline(always)]
-    fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, outputs: [&mut [u32; WORD]; ROWS]) {
+    fn paint<S: Simd, const MASK: bool>(&self, simd: S, len: usize, mut outputs: [&mut [u32; WORD]; ROWS]) {
         let step = S::u32s::LEN.max(GROUP);
         for index in 0..WORD / step {
             let bit = index * step;
@@ -217,15 +217,15 @@ impl<'a, const ROWS: usize> Word<'a, ROWS> {
             }
             if step == 2 * GROUP {
                 let (labels, zeros) = (self.two_groups(simd, bit), u32x16::splat(simd, 0));
-                for row in 0..ROWS {
-                    let values = mask32x16::from_bitmask(simd, self.rows[row] >> bit).select(labels, zeros);
-                    values.store_slice(&mut outputs[row][bit..bit + step]);
+                for (output, filled) in outputs.iter_mut().zip(self.rows) {
+                    let values = mask32x16::from_bitmask(simd, filled >> bit).select(labels, zeros);
+                    values.store_slice(&mut output[bit..bit + step]);
                 }
             } else {
                 let labels = self.group::<S, MASK>(simd, bit);
-                for row in 0..ROWS {
-                    let values = if MASK && ROWS == 1 { labels } else { kept(labels, self.rows[row], bit) };
-                    values.store_slice(&mut outputs[row][bit..bit + step]);
+                for (output, filled) in outputs.iter_mut().zip(self.rows) {
+                    let values = if MASK && ROWS == 1 { labels } else { kept(labels, filled, bit) };
+                    values.store_slice(&mut output[bit..bit + step]);
                 }
             }
         }
