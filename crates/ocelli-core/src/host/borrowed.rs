@@ -20,7 +20,8 @@
 //! # Why the casts are sound
 //!
 //! Data whose owner is [`Borrowed`] has a range whose bytes are aligned and valid for its dtype. `lend` starts from a
-//! typed slice, the copy has that slice's type, each byte is checked before it is seen as a `bool`, and slicing only narrows a range.
+//! typed slice, the copy has that slice's type, each byte is checked before it is seen as a `bool`, and slicing only
+//! narrows a range.
 
 #![expect(unsafe_code, reason = "a borrow's lifetime is enforced at run time")]
 
@@ -47,7 +48,7 @@ struct Flags {
     /// Being shared, it is never moved or written.
     _owner: HostData,
     /// What [`copy_unless_bools`] makes of the bytes, once they are needed as `bool`s.
-    copy: OnceLock<Result<Option<HostData>>>,
+    copy: OnceLock<Option<HostData>>,
 }
 
 impl Flags {
@@ -58,7 +59,14 @@ impl Flags {
 
     /// The flags as 0 and 1.
     fn checked(&self) -> Result<&[u8]> {
-        let copy = self.copy.get_or_init(|| copy_unless_bools(self.unchecked())).as_ref().map_err(Clone::clone)?;
+        let copy = match self.copy.get() {
+            Some(copy) => copy,
+            // The cell is not held during the pass, as a fork would leave it so.
+            None => {
+                let copy = copy_unless_bools(self.unchecked())?;
+                self.copy.get_or_init(|| copy)
+            }
+        };
         Ok(copy.as_ref().map_or(self.unchecked(), HostData::as_bytes))
     }
 }
@@ -102,7 +110,8 @@ impl HostData {
 
     /// The same `u8` elements as Bool: true unless they are 0, as other languages may store any byte in a boolean.
     ///
-    /// They are copied only if some byte is neither 0 nor 1. Unless they are lent, that is checked when they are first read.
+    /// They are copied only if some byte is neither 0 nor 1. Unless they are lent, that is checked when they are first
+    /// read.
     ///
     /// ```
     /// # use ocelli_core::HostData;

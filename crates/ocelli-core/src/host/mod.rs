@@ -183,7 +183,8 @@ impl HostData {
     ///
     /// # Panics
     ///
-    /// If there is no memory for that copy, or for that of [`as_bool`](Self::as_bool). [`with_bytes`](Self::with_bytes) returns an error instead.
+    /// If there is no memory for that copy, or for that of [`as_bool`](Self::as_bool).
+    /// [`with_bytes`](Self::with_bytes) returns an error instead.
     pub fn as_bytes(&self) -> &[u8] {
         each_dtype!(self.dtype, T => bytemuck::cast_slice(self.elements::<T>()))
     }

@@ -6,7 +6,8 @@ use ocelli_core::DType;
 
 /// Whole images, or a slab of one, in row-major order.
 ///
-/// An image is a stack of *layers*: the planes of a volume, or else rows or pairs of rows. A *slab* is some consecutive layers.
+/// An image is a stack of *layers*: the planes of a volume, or else rows or pairs of rows. A *slab* is some
+/// consecutive layers.
 #[derive(Clone, Copy)]
 pub(super) struct Block<'a> {
     /// The elements from the block's first to the end of the whole input, so that vector loads may overshoot.
